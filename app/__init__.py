@@ -1,0 +1,1 @@
+"""The service around `core`: HTTP, files, jobs and the command line."""

@@ -1,0 +1,8 @@
+"""Edge and region algorithms: arrays in, arrays out.
+
+Each method is imported on first use; `__init__.pyi` lists them.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,12 @@
+from .clustering.kmeans import kmeans as kmeans
+from .clustering.meanshift import meanshift as meanshift
+from .clustering.mixture import mixture as mixture
+from .clustering.threshold import threshold as threshold
+from .edges.canny import canny as canny
+from .edges.gaussian import gaussian as gaussian
+from .edges.sobel import sobel as sobel
+from .errors import InputError as InputError
+from .regions.hierarchy import hierarchy as hierarchy
+from .spectral.affinity import affinity as affinity
+from .spectral.ncut import ncut as ncut
+from .spectral.spectrum import spectrum as spectrum

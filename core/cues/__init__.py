@@ -1,0 +1,1 @@
+"""What tells pixels apart: colour, noise, texture and contours."""

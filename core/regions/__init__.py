@@ -1,0 +1,1 @@
+"""Label maps: their connected parts, merging, nesting and measurement."""

@@ -1,0 +1,1 @@
+"""The pixel graph, its eigenvectors, and the cuts that they give."""
