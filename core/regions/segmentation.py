@@ -3,8 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from core.arrays import Labels2
+import numpy as np
+
+from core.arrays import Labels1, Labels2
+from core.lazy import lazy
 from core.parameters import PIXELS, Parameters, parameter
+from core.regions.components import connect
+from core.regions.merging import hosts_of_small
+from core.regions.numbering import ascending, darkest_first, in_reading_order, table_for
+from core.regions.runs import Runs, runs_of
 from core.result import Result, layer
 
 
@@ -35,6 +42,16 @@ class SegmentationParameters(Parameters):
         le=1e15,
     )
 
+    @property
+    def separates(self) -> bool:
+        """Whether each label is to be one object, rather than one of the method's classes."""
+        return self.connected or self.split > 0
+
+    @property
+    def refines(self) -> bool:
+        """Whether any step follows the method's own."""
+        return self.background != "none" or self.separates or self.min_size > 1
+
 
 Given = TypeVar("Given", bound=SegmentationParameters, covariant=True)
 
@@ -45,7 +62,68 @@ class Segmentation(Result[Given]):
         """Return the method's own classes or regions at full size: from 1, and 0 for no data."""
         raise NotImplementedError
 
+    @property
+    def finds_regions(self) -> bool:
+        """Whether the partition is of regions, numbered by first pixel, rather than of classes."""
+        return False
+
+    @property
+    def intervals(self) -> int | None:
+        """The number of classes, if they are given intervals: those keep their labels."""
+        return None
+
     @layer
     def labels(self) -> Labels2:
         """The label of each pixel, from 1; 0 is background or no data."""
-        return self.partition()
+        return self.runs.painted() if self.parameters.refines else self.partition()
+
+    @lazy
+    def runs(self) -> Runs:
+        """`labels`, as runs along the rows."""
+        return self._refined[0] if self.parameters.refines else runs_of(self.labels)
+
+    @lazy
+    def classes(self) -> Labels1:
+        """For each label from 0 up, the method's own class or region that it came from."""
+        if self.parameters.refines:
+            return self._refined[1]
+        return np.arange(self.runs.highest + 1, dtype=np.uint32)
+
+    @lazy
+    def region_count(self) -> int:
+        """How many labels occur, not counting 0."""
+        return len(ascending(self.runs))
+
+    @lazy
+    def _refined(self) -> tuple[Runs, Labels1]:
+        """Apply `background`, `connected`, `split` and `min_size`; also give each label's class."""
+        parameters = self.parameters
+        runs = runs_of(self.partition())
+        background = self._background_class(runs)
+        classes = np.arange(runs.highest + 1, dtype=np.uint32)
+
+        if parameters.separates or parameters.min_size > 1:
+            runs, part_classes = connect(runs)
+            if parameters.min_size > 1:
+                hosts = hosts_of_small(runs, self.image.features(), parameters.min_size)
+                runs = runs.relabelled(hosts)
+            if parameters.separates:
+                classes = part_classes
+            else:
+                runs = runs.relabelled(part_classes)
+
+        if self.intervals and not parameters.separates:
+            classes[classes == background] = 0
+            return runs.relabelled(classes), classes
+        by_first_pixel = parameters.separates or self.finds_regions
+        order = in_reading_order(runs) if by_first_pixel else ascending(runs)
+        order = order[classes[order] != background]
+        return runs.relabelled(table_for(order, runs.highest)), np.insert(classes[order], 0, 0)
+
+    def _background_class(self, runs: Runs) -> int:
+        if self.parameters.background == "none" or not runs.highest:
+            return 0
+        darkest = self.parameters.background == "darkest"
+        if self.intervals:
+            return 1 if darkest else self.intervals
+        return int(darkest_first(runs, self.image.features(), self.image.rgb)[0 if darkest else -1])

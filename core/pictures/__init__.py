@@ -1,0 +1,1 @@
+"""Arrays to look at, drawn from the layers of a result."""
