@@ -1,0 +1,175 @@
+"""The histogram of one channel, and its best division into intervals."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.arrays import Array, Axes, Doubles1, Floats1, Ints1, Labels2, Longs1, Mask2, Pixels
+from core.kernels import kernel, step
+from core.threads import over_bands
+
+Integers2 = Annotated[NDArray[np.uint8 | np.uint16], Axes(2, readonly=True)]
+
+MOST_BINS = 65_536
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Occupied bins, in rising order. Up to 65,536 distinct values each have their own."""
+
+    means: Doubles1
+    counts: Doubles1
+    lowest: Doubles1
+    highest: Doubles1
+    scatter: float = 0.0  # the squared distances of values from the means of their bins
+
+    def cuts(self, starts: Array) -> Floats1:
+        """Return a value in the gap before each of these bins; those above it lie in the bin."""
+        below, above = self.highest[starts - 1], self.lowest[starts]
+        middle = ((below + above) / 2).astype(np.float32)
+        return np.where(middle < above, middle, below).astype(np.float32)
+
+    def classes(self, starts: Array) -> tuple[Doubles1, float]:
+        """Return the means of the intervals that begin at bin 0 and `starts`, and their error."""
+        if not len(self.means):
+            return self.means, 0.0
+        owner = np.searchsorted(starts, np.arange(len(self.means)), side="right")
+        means = np.bincount(owner, self.means * self.counts) / np.bincount(owner, self.counts)
+        return means, self.scatter + float((self.counts * (self.means - means[owner]) ** 2).sum())
+
+
+def histogram(plane: Array, valid: Mask2 | None) -> Histogram:
+    """Count the valid values of a contiguous map: uint8, uint16 or float32."""
+    if plane.dtype == np.float32:
+        return _of_sorted(np.sort(plane if valid is None else plane[valid], axis=None))
+    values = plane if valid is None else plane[valid][None]
+    counts = np.sum(over_bands(_count, values.shape, values, 256**plane.itemsize), axis=0)
+    levels = np.flatnonzero(counts).astype(np.float64)
+    return Histogram(levels, counts[counts > 0].astype(np.float64), levels, levels)
+
+
+def _of_sorted(values: Floats1) -> Histogram:
+    rises = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=rises[1:])
+    if np.count_nonzero(rises) <= MOST_BINS:
+        starts = np.flatnonzero(rises)
+    else:
+        # Even steps resolve the sparse tails; quantiles resolve the bulk, whatever the outliers.
+        even = np.linspace(float(values[0]), float(values[-1]), MOST_BINS // 8, dtype=np.float32)
+        quantiles = values[:: len(values) // (MOST_BINS // 8)]
+        starts = np.unique(np.searchsorted(values, np.concatenate([even, quantiles])))
+    limits = np.append(starts, len(values))
+    means, scatter = _bin_means(values, limits)
+    lowest, highest = values[starts].astype(np.float64), values[limits[1:] - 1].astype(np.float64)
+    return Histogram(means, np.diff(limits).astype(np.float64), lowest, highest, scatter)
+
+
+@kernel
+def _bin_means(values: Floats1, limits: Longs1) -> tuple[Doubles1, float]:
+    means, scatter = np.empty(len(limits) - 1), 0.0
+    for index in range(len(means)):
+        own = values[limits[index] : limits[index + 1]]
+        total, squares = 0.0, 0.0
+        for i in range(len(own)):
+            offset = np.float64(own[i]) - own[0]
+            total, squares = total + offset, squares + offset * offset
+        means[index] = own[0] + total / len(own)
+        scatter += squares - total * total / len(own)
+    return means, scatter
+
+
+@kernel
+def _count(values: Integers2, levels: int, top: int, bottom: int) -> Longs1:
+    # Four tallies, so that a run of one value does not wait on one counter.
+    tallies, flat = np.zeros((levels, 4), np.int32), values[top:bottom].reshape(-1)
+    for i in range(len(flat)):
+        tallies[flat[i], i & 3] += 1
+    counts = np.zeros(levels, np.int64)
+    for level in range(levels):
+        for tally in range(4):
+            counts[level] += tallies[level, tally]
+    return counts
+
+
+def optimal_starts(levels: Array, counts: Array, k: int) -> Ints1:
+    """Divide rising levels with positive counts into k intervals of the least squared error.
+
+    Return the index at which each interval but the first begins; with fewer than k levels, each
+    is an interval. This is k-means in one dimension, and Otsu's method for any k.
+    """
+    k = min(k, len(levels))
+    if k < 2:
+        return np.empty(0, np.int32)
+    centred = levels - np.average(levels, weights=counts)
+    running = (np.append(0.0, np.cumsum(one)) for one in (counts, counts * centred))
+    return _divide(next(running), next(running), k)
+
+
+@kernel
+def _divide(mass: Doubles1, moment: Doubles1, k: int) -> Ints1:
+    """Maximise Σ moment² / mass over intervals, by dynamic programming on running totals."""
+    size = len(mass) - 1
+    scores, last_start = np.zeros((2, size + 1)), np.zeros((k, size + 1), np.int32)
+    for end in range(1, size + 1):
+        scores[0, end] = moment[end] ** 2 / mass[end]
+    for cuts in range(1, k):
+        first_end = size if cuts == k - 1 else cuts + 1
+        before, after = scores[(cuts - 1) % 2], scores[cuts % 2]
+        _add_interval(mass, moment, before, after, last_start[cuts], cuts, first_end)
+    starts, end = np.empty(k - 1, np.int32), size
+    for cuts in range(k - 1, 0, -1):
+        end = starts[cuts - 1] = last_start[cuts, end]
+    return starts
+
+
+@step
+def _add_interval(
+    mass: Doubles1,
+    moment: Doubles1,
+    before: Doubles1,
+    after: Doubles1,
+    last_start: Ints1,
+    first_start: int,
+    first_end: int,
+) -> None:
+    """Find the best start of one more interval, for every end from `first_end` on.
+
+    It never falls as the end rises, so ends are visited in halving strides, each searching only
+    between the answers of its two neighbours.
+    """
+    size, stride = len(mass) - 1, 1
+    while 2 * stride <= size - first_end + 1:
+        stride *= 2
+    while stride:
+        for end in range(first_end + stride - 1, size + 1, 2 * stride):
+            low = last_start[end - stride] if end - stride >= first_end else first_start
+            high = last_start[end + stride] if end + stride <= size else size
+            after[end] = -1.0
+            for start in range(low, min(high + 1, end)):
+                total = moment[end] - moment[start]
+                score = before[start] + total * total / (mass[end] - mass[start])
+                if score > after[end]:
+                    after[end], last_start[end] = score, start
+        stride //= 2
+
+
+def interval_labels(plane: Array, valid: Mask2 | None, cuts: Floats1) -> Labels2:
+    """Label each value 1 + the number of cuts that it exceeds, and 0 where there is no data."""
+    labels = np.empty(plane.shape, np.uint32)
+    over_bands(_label_intervals, plane.shape, plane[..., None], cuts, labels)
+    if valid is not None:
+        labels *= valid
+    return labels
+
+
+@kernel
+def _label_intervals(pixels: Pixels, cuts: Floats1, labels: Labels2, top: int, bottom: int) -> None:
+    for y in range(top, bottom):
+        values, row = pixels[y].reshape(-1), labels[y]
+        for x in range(len(row)):
+            row[x] = 1
+        for cut in cuts:
+            for x in range(len(row)):
+                row[x] += np.uint32(np.float32(values[x]) > cut)
