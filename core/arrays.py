@@ -29,6 +29,8 @@ Bytes1 = Annotated[NDArray[np.uint8], Axes(1)]
 Bytes2 = Annotated[NDArray[np.uint8], Axes(2)]
 Bytes3 = Annotated[NDArray[np.uint8], Axes(3)]
 
+Shorts2 = Annotated[NDArray[np.int16], Axes(2)]
+
 Ints1 = Annotated[NDArray[np.int32], Axes(1)]
 Ints2 = Annotated[NDArray[np.int32], Axes(2)]
 Ints3 = Annotated[NDArray[np.int32], Axes(3)]
@@ -39,6 +41,8 @@ Longs3 = Annotated[NDArray[np.int64], Axes(3)]
 
 Labels1 = Annotated[NDArray[np.uint32], Axes(1)]
 Labels2 = Annotated[NDArray[np.uint32], Axes(2)]
+
+Bits2 = Annotated[NDArray[np.uint64], Axes(2)]  # 64 pixels to an item
 
 Mask1 = Annotated[NDArray[np.bool_], Axes(1)]
 Mask2 = Annotated[NDArray[np.bool_], Axes(2)]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from core.arrays import Array, Floats3, Mask2, Pixels
 from core.contrast import spread
-from core.cues.color import CURVE_STEPS, LUMA, Conversion, fill_features, linear_light
+from core.cues.color import LUMA, Conversion, fill_features
 from core.errors import InputError, Notice
 from core.lazy import lazy
 from core.parameters import Parameters
@@ -46,16 +46,8 @@ class Image:
     def conversion(self) -> Conversion:
         """How `pixels` become features, in fractions of the full scale."""
         if not self.rgb:
-            no_table = np.empty(0, np.float32)
-            return Conversion(np.float32(1 / self.full_scale), no_table, *np.zeros(2, np.float32))
-        black, white = self._black_and_white()
-        steps = CURVE_STEPS if self.pixels.dtype == np.float32 else max(round(white), 1)
-        return Conversion(
-            np.float32((white - black) / self.full_scale),
-            linear_light(steps),
-            np.float32(black),
-            np.float32(steps / (white - black)),
-        )
+            return Conversion.plain(gain=1 / self.full_scale)
+        return Conversion.to_lab(*self._black_and_white(), self.full_scale)
 
     def features(self) -> Floats3:
         """Return (channels, height, width): CIELAB / 100 for RGB, else fractions of full scale."""

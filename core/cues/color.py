@@ -1,84 +1,96 @@
 """Pixels as features: RGB as CIELAB / 100, and anything else as it is."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1, Floats2, Floats3, Pixels
+from core.arrays import Floats2, Floats3, Pixels
 from core.kernels import inline, kernel, step
+from core.lanes import LANES, Lanes, from_bits, load_within, store_within, to_bits, where
 
 LUMA = (0.299, 0.587, 0.114)  # Rec. 601
-CURVE_STEPS = 65_535  # floats look the sRGB curve up at 16-bit precision
 
 
 class Conversion(NamedTuple):
-    """How to turn an image's pixels into features."""
+    """How to turn pixels into features: (value − black) · gain, then CIELAB if `lab_gain`."""
 
-    gain: np.float32  # multiplies each feature
-    linear: Floats1  # linear light by table index; empty unless the image is RGB
-    black: np.float32  # a value's table index is (value − black) · steps_per_unit
-    steps_per_unit: np.float32
+    black: np.float32
+    gain: np.float32
+    lab_gain: np.float32  # multiplies CIELAB / 100; 0 unless the image is RGB
 
+    @classmethod
+    def plain(cls, gain: float = 1.0) -> "Conversion":
+        return cls(np.float32(0), np.float32(gain), np.float32(0))
 
-@cache
-def linear_light(steps: int) -> Floats1:
-    """Tabulate the sRGB decoding curve from 0 to 1."""
-    coded = np.linspace(0, 1, steps + 1)
-    light = np.where(coded <= 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
-    return light.astype(np.float32)
+    @classmethod
+    def to_lab(cls, black: float, white: float, full_scale: float) -> "Conversion":
+        span = white - black
+        return cls(np.float32(black), np.float32(1 / span), np.float32(span / full_scale))
 
 
 @inline
-def lab_curve(value: np.float32) -> np.float32:
-    """CIELAB's cube root, with its linear foot. Newton's method vectorises; `**` does not."""
-    bits = np.float32(value).view(np.int32)
-    inverse = np.int32(0x54A2_1D2A - np.int32(np.float32(bits) * np.float32(1 / 3))).view(
-        np.float32
-    )
-    for _ in range(3):
-        inverse *= np.float32(4 / 3) - np.float32(1 / 3) * value * inverse * inverse * inverse
-    foot = np.float32(7.787) * value + np.float32(16 / 116)
-    return value * inverse * inverse if value > np.float32(0.008856) else foot
+def linear_light(coded: Lanes) -> Lanes:
+    """Decode sRGB. The polynomial fits ((v + 0.055) / 1.055)^2.4 to 0.0005 of a CIELAB unit."""
+    curve = -0.8148034 + coded * (0.77117671 + coded * (-0.44721123 + coded * 0.112068))
+    curve = 0.035400608 + coded * (0.48487861 + coded * (0.85765255 + coded * curve))
+    return where(coded > 0.04045, 0.00085110034 + coded * curve, coded * (1 / 12.92))
+
+
+@inline
+def lab_curve(value: Lanes) -> Lanes:
+    """CIELAB's cube root with its linear foot, less its value at black."""
+    # A float's bits are nearly its logarithm, which gives value^(−1/3) to 3.5%.
+    guess = from_bits(0x54A2_1D2A - to_bits(value) * (1 / 3))
+    root = value * (guess * guess)
+    error = 1 - root * guess
+    # The true root is root · (1 − error)^(−2/3), as a series.
+    series = 1 + error * (2 / 3 + error * (5 / 9 + error * (40 / 81 + error * (110 / 243))))
+    return where(value > 0.008856, root * series - 16 / 116, 7.787 * value)
 
 
 @step
-def linear_to_lab(row: Floats2, gain: np.float32) -> None:
-    """Turn (3, width) linear RGB into CIELAB / 100 (D65) times `gain`, in place."""
-    first, second, third = row[0], row[1], row[2]
-    f = np.float32
-    for x in range(len(first)):
+def rgb_to_lab(row: Floats2, conversion: Conversion) -> None:
+    """Turn (3, width) RGB values into CIELAB / 100 (D65), in place."""
+    black, gain, lab_gain = conversion
+    for x in range(0, row.shape[1], LANES):
         # Differences from green, so that a gray has exactly no colour.
-        green = second[x]
-        red, blue = first[x] - green, third[x] - green
-        fx = lab_curve(green + f(0.433953) * red + f(0.189828) * blue)
-        fy = lab_curve(green + f(0.212671) * red + f(0.072169) * blue)
-        fz = lab_curve(green + f(0.017758) * red + f(0.872766) * blue)
-        first[x] = gain * (f(1.16) * fy - f(0.16))
-        second[x] = gain * f(5) * (fx - fy)
-        third[x] = gain * f(2) * (fy - fz)
+        green = linear_light((load_within(row, (1, x)) - black) * gain)
+        red = linear_light((load_within(row, (0, x)) - black) * gain) - green
+        blue = linear_light((load_within(row, (2, x)) - black) * gain) - green
+        fx = lab_curve(green + 0.433953 * red + 0.189828 * blue)
+        fy = lab_curve(green + 0.212671 * red + 0.072169 * blue)
+        fz = lab_curve(green + 0.017758 * red + 0.872766 * blue)
+        store_within(row, (0, x), 1.16 * lab_gain * fy)
+        store_within(row, (1, x), 5 * lab_gain * (fx - fy))
+        store_within(row, (2, x), 2 * lab_gain * (fy - fz))
 
 
 @step
 def feature_row(pixels: Pixels, y: int, conversion: Conversion, out: Floats2) -> None:
-    """Write the features of row `y` to (channels, width)."""
-    _, width, channels = pixels.shape
-    gain, linear, black, steps_per_unit = conversion
-    row = pixels[y].reshape(-1)
+    """Write the features of row `y` to (channels, width or more)."""
+    height, width, channels = pixels.shape
+    black, gain, lab_gain = conversion
+    rows = pixels.reshape(height, width * channels)
+    if lab_gain:
+        for x in range(width):
+            out[0, x], out[1, x], out[2, x] = rows[y, 3 * x], rows[y, 3 * x + 1], rows[y, 3 * x + 2]
+        rgb_to_lab(out, conversion)
+    elif channels == 1:
+        for x in range(0, width, LANES):
+            store_within(out, (0, x), (load_within(rows, (y, x)) - black) * gain)
+    else:
+        for x in range(width):
+            for channel in range(channels):
+                out[channel, x] = (np.float32(pixels[y, x, channel]) - black) * gain
+
+
+@step
+def copy_row(row: Floats2, planes: Floats3, y: int) -> None:
+    """Copy (channels, width or more) to row `y` of (channels, height, width)."""
+    channels, _, width = planes.shape
     for channel in range(channels):
-        plane = out[channel]
-        if len(linear):
-            for x in range(width):
-                index = (np.float32(row[3 * x + channel]) - black) * steps_per_unit
-                plane[x] = linear[min(int(index + np.float32(0.5)), len(linear) - 1)]
-        elif channels == 1:
-            for x in range(width):
-                plane[x] = gain * np.float32(row[x])
-        else:
-            for x in range(width):
-                plane[x] = gain * np.float32(row[channels * x + channel])
-    if len(linear):
-        linear_to_lab(out, gain)
+        for x in range(0, width, LANES):
+            store_within(planes, (channel, y, x), load_within(row, (channel, x)))
 
 
 @kernel
@@ -89,7 +101,4 @@ def fill_features(
     row = np.empty((channels, width), np.float32)
     for y in range(top, bottom):
         feature_row(pixels, y, conversion, row)
-        for channel in range(channels):
-            source, target = row[channel], out[channel, y]
-            for x in range(width):
-                target[x] = source[x]
+        copy_row(row, out, y)
