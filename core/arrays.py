@@ -39,6 +39,8 @@ Longs1 = Annotated[NDArray[np.int64], Axes(1)]
 Longs2 = Annotated[NDArray[np.int64], Axes(2)]
 Longs3 = Annotated[NDArray[np.int64], Axes(3)]
 
+Indices1 = Annotated[NDArray[np.uint32], Axes(1)]  # unsigned, so kernels skip wrapping them
+
 Labels1 = Annotated[NDArray[np.uint32], Axes(1)]
 Labels2 = Annotated[NDArray[np.uint32], Axes(2)]
 
