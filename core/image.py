@@ -46,8 +46,9 @@ class Image:
     def conversion(self) -> Conversion:
         """How `pixels` become features, in fractions of the full scale."""
         if not self.rgb:
-            return Conversion.plain(gain=1 / self.full_scale)
-        return Conversion.to_lab(*self._black_and_white(), self.full_scale)
+            return Conversion.of(gain=1 / self.full_scale)
+        black, white = self._black_and_white()
+        return Conversion.of((white - black) / self.full_scale, black, white - black)
 
     def features(self) -> Floats3:
         """Return (channels, height, width): CIELAB / 100 for RGB, else fractions of full scale."""

@@ -12,20 +12,15 @@ LUMA = (0.299, 0.587, 0.114)  # Rec. 601
 
 
 class Conversion(NamedTuple):
-    """How to turn pixels into features: (value − black) · gain, then CIELAB if `lab_gain`."""
+    """How to turn an image's pixels into features."""
 
-    black: np.float32
-    gain: np.float32
-    lab_gain: np.float32  # multiplies CIELAB / 100; 0 unless the image is RGB
-
-    @classmethod
-    def plain(cls, gain: float = 1.0) -> "Conversion":
-        return cls(np.float32(0), np.float32(gain), np.float32(0))
+    gain: np.float32  # multiplies each feature
+    black: np.float32  # is first subtracted from each value
+    span: np.float32  # from black to white; 0 unless the image is RGB
 
     @classmethod
-    def to_lab(cls, black: float, white: float, full_scale: float) -> "Conversion":
-        span = white - black
-        return cls(np.float32(black), np.float32(1 / span), np.float32(span / full_scale))
+    def of(cls, gain: float = 1.0, black: float = 0.0, span: float = 0.0) -> "Conversion":
+        return cls(np.float32(gain), np.float32(black), np.float32(span))
 
 
 @inline
@@ -51,27 +46,28 @@ def lab_curve(value: Lanes) -> Lanes:
 @step
 def rgb_to_lab(row: Floats2, conversion: Conversion) -> None:
     """Turn (3, width) RGB values into CIELAB / 100 (D65), in place."""
-    black, gain, lab_gain = conversion
+    gain, black, span = conversion
+    scale = np.float32(1) / span
     for x in range(0, row.shape[1], LANES):
         # Differences from green, so that a gray has exactly no colour.
-        green = linear_light((load_within(row, (1, x)) - black) * gain)
-        red = linear_light((load_within(row, (0, x)) - black) * gain) - green
-        blue = linear_light((load_within(row, (2, x)) - black) * gain) - green
+        green = linear_light((load_within(row, (1, x)) - black) * scale)
+        red = linear_light((load_within(row, (0, x)) - black) * scale) - green
+        blue = linear_light((load_within(row, (2, x)) - black) * scale) - green
         fx = lab_curve(green + 0.433953 * red + 0.189828 * blue)
         fy = lab_curve(green + 0.212671 * red + 0.072169 * blue)
         fz = lab_curve(green + 0.017758 * red + 0.872766 * blue)
-        store_within(row, (0, x), 1.16 * lab_gain * fy)
-        store_within(row, (1, x), 5 * lab_gain * (fx - fy))
-        store_within(row, (2, x), 2 * lab_gain * (fy - fz))
+        store_within(row, (0, x), 1.16 * gain * fy)
+        store_within(row, (1, x), 5 * gain * (fx - fy))
+        store_within(row, (2, x), 2 * gain * (fy - fz))
 
 
 @step
 def feature_row(pixels: Pixels, y: int, conversion: Conversion, out: Floats2) -> None:
     """Write the features of row `y` to (channels, width or more)."""
     height, width, channels = pixels.shape
-    black, gain, lab_gain = conversion
+    gain, black, span = conversion
     rows = pixels.reshape(height, width * channels)
-    if lab_gain:
+    if span:
         for x in range(width):
             out[0, x], out[1, x], out[2, x] = rows[y, 3 * x], rows[y, 3 * x + 1], rows[y, 3 * x + 2]
         rgb_to_lab(out, conversion)

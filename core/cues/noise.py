@@ -26,7 +26,7 @@ def noise_level_of(features: Floats3, valid: Mask2 | None = None) -> float:
     shape = features.shape[1:]
     planes = np.ascontiguousarray(features, np.float32).reshape(-1, *shape, 1)
     corners = _corners(shape, valid, SAMPLES)
-    levels = [_levels(plane, Conversion.plain(), corners) for plane in planes]
+    levels = [_levels(plane, Conversion.of(), corners) for plane in planes]
     return _root_mean_square(np.concatenate(levels))
 
 

@@ -96,5 +96,5 @@ def blur(
     out = np.empty(planes.shape, np.float32)
     taps = gaussian_taps(sigma, reach)
     for source, target in zip(sources, out.reshape(-1, 1, *shape), strict=True):
-        over_bands(_blur_band, shape, source, Conversion.plain(), taps, target)
+        over_bands(_blur_band, shape, source, Conversion.of(), taps, target)
     return out
