@@ -14,6 +14,7 @@ lane. Comparisons give flags, which combine with `&`, `|` and `~`.
 import itertools
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 from llvmlite import ir
@@ -84,12 +85,16 @@ def _binary(function: Any, taken: Any, returned: Any, emit: Callable[..., Any]) 
             lower_builtin(function, *kinds)(_lowering(emit))
 
 
+def _compare(sign: str, builder: Any, first: Any, second: Any) -> Any:
+    return builder.fcmp_ordered(sign, first, second)
+
+
 for _name in ("add", "sub", "mul", "truediv"):
     _emit = getattr(ir.IRBuilder, "f" + _name.removeprefix("true"))
     _binary(getattr(operator, _name), _lanes, _lanes, _emit)
     _binary(getattr(operator, "i" + _name), _lanes, _lanes, _emit)
-_binary(operator.gt, _lanes, _flags, lambda builder, a, b: builder.fcmp_ordered(">", a, b))
-_binary(operator.ge, _lanes, _flags, lambda builder, a, b: builder.fcmp_ordered(">=", a, b))
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+    _binary(getattr(operator, _name), _lanes, _flags, partial(_compare, _sign))
 _binary(operator.and_, _flags, _flags, ir.IRBuilder.and_)
 _binary(operator.or_, _flags, _flags, ir.IRBuilder.or_)
 _unary(operator.invert, _flags, ir.IRBuilder.not_)
