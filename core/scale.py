@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Array, Floats3, Labels2, Mask2
+from core.cues.color import fill_features
 from core.image import Image
+from core.regions.cells import cell_limits, cells_of
+from core.regions.snapping import snap
+from core.threads import over_bands
 
 
 @dataclass(frozen=True)
@@ -34,34 +38,53 @@ def reduced_shape(shape: tuple[int, int], max_nodes: int) -> tuple[int, int]:
 def reduce(image: Image, max_nodes: int) -> Grid:
     """Average the valid pixels of each cell. A cell is valid if any of its pixels is."""
     shape = reduced_shape(image.shape, max_nodes)
-    features, valid = image.features(), image.validity
     if shape == image.shape:
-        return Grid(features, valid, 1.0)
-    counts = valid.astype(np.float32)
-    for axis, cells in zip((-2, -1), shape, strict=True):
-        starts = np.flatnonzero(np.diff(_cell_of(image.shape[axis], cells), prepend=-1))
-        features, counts = (np.add.reduceat(one, starts, axis) for one in (features, counts))
-    scale = math.sqrt(valid.size / counts.size)
-    return Grid(np.ascontiguousarray(features / np.maximum(counts, 1)), counts > 0, scale)
+        return Grid(image.features(), image.validity, 1.0)
+    cells = cells_of(image, shape)
+    features, valid = np.empty((image.channels, *shape), np.float32), cells.counts > 0
+    over_bands(fill_features, shape, cells.means, image.conversion, features)
+    features[:, ~valid] = 0
+    return Grid(features, valid, math.sqrt(math.prod(image.shape) / valid.size))
 
 
 def enlarge_labels(labels: Labels2, image: Image, *, connected: bool = False) -> Labels2:
     """Bring labels back to full size, along the image's edges; none is lost and none invented.
 
-    With `connected`, a label that was one 4-connected region stays one.
+    With `connected`, a label that was one 4-connected region stays one, unless pixels without
+    data cut it in two.
     """
-    return labels if labels.shape == image.shape else _nearest(labels, image) * image.validity
+    if labels.shape == image.shape:
+        return labels
+    coarse = np.require(labels, np.uint32, "CW")
+    enlarged: Labels2 = _repeat_cells(coarse[None], image, 0)[0]
+    snap(enlarged, coarse, image, connected)
+    return enlarged
 
 
 def enlarge_values(values: Floats3, image: Image) -> Floats3:
-    """Bring a stack of maps back to full size, with NaN where the image has no data."""
-    return np.where(image.validity, _nearest(values, image), np.float32(np.nan))
+    """Bring a stack of maps back to full size, with NaN where the image has no data.
+
+    Each pixel takes the value of its cell, so peaks and sums over the stack are kept.
+    """
+    enlarged = _repeat_cells(values.reshape(-1, *values.shape[-2:]), image, np.nan)
+    return enlarged.reshape(*values.shape[:-2], *image.shape)
 
 
-def _cell_of(pixels: int, cells: int) -> Array:
-    return np.arange(pixels) * cells // pixels
+def _repeat_cells(maps: Array, image: Image, no_data: float) -> Array:
+    rows, columns = (
+        np.repeat(np.arange(cells), np.diff(cell_limits(pixels, cells)))
+        for pixels, cells in zip(image.shape, maps.shape[1:], strict=True)
+    )
+    enlarged = np.empty((len(maps), *image.shape), maps.dtype)
 
+    def fill(top: int, bottom: int) -> None:
+        first, last = rows[top], rows[bottom - 1]
+        for small, large in zip(maps, enlarged[:, top:bottom], strict=True):
+            wide = small[first : last + 1].take(columns, axis=1)
+            # With any other mode, NumPy writes through a buffer.
+            wide.take(rows[top:bottom] - first, axis=0, out=large, mode="clip")
+            if image.valid is not None:
+                np.copyto(large, no_data, where=~image.valid[top:bottom], casting="unsafe")
 
-def _nearest(maps: Array, image: Image) -> Array:
-    rows, columns = map(_cell_of, image.shape, maps.shape[-2:])
-    return maps.take(rows, -2).take(columns, -1)
+    over_bands(fill, image.shape)
+    return enlarged
