@@ -7,6 +7,8 @@ from pydantic import ValidationError
 
 from core.errors import InputError
 
+RETRY_SECONDS = 2
+
 
 class Problem(Exception):  # noqa: N818  (the RFC's word)
     """A request that cannot be served. `detail` names the cause and the remedy."""
@@ -29,6 +31,19 @@ class Problem(Exception):  # noqa: N818  (the RFC's word)
         title = HTTPStatus(self.status).phrase
         standard = {"type": "about:blank", "title": title, "status": self.status}
         return {**standard, "code": self.code, "detail": self.detail, **self.members}
+
+    @classmethod
+    def from_body(cls, body: dict[str, Any]) -> "Problem":
+        return cls(body["status"], body["code"], body["detail"], errors=body["errors"])
+
+
+def unavailable(code: str, detail: str, status: int = 503) -> Problem:
+    """A refusal that time will mend."""
+    return Problem(status, code, detail, headers={"Retry-After": str(RETRY_SECONDS)})
+
+
+def internal_error() -> Problem:
+    return Problem(500, "internal_error", "edgecut failed. The server's log has the cause.")
 
 
 def as_problem(error: Problem | InputError | ValidationError) -> Problem:

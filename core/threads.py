@@ -3,32 +3,23 @@
 Work is divided by the size of the job, never by the number of threads, so results do not vary.
 """
 
-import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from core.machine import available_cpus
 
 Item = TypeVar("Item")
 Returned = TypeVar("Returned")
 
 SMALLEST_BAND = 32_768  # pixels; waking a thread costs about as much as filtering these
 MOST_BANDS = 16
-
-
-def available_cpus() -> int:
-    """Count the CPUs that this process may use, within its container's quota."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cpus = len(affinity(0)) if affinity else os.cpu_count() or 1
-    limit = Path("/sys/fs/cgroup/cpu.max")
-    quota, period = limit.read_text().split() if limit.exists() else ("max", "")
-    return cpus if quota == "max" else min(cpus, math.ceil(int(quota) / int(period)))
 
 
 def use_threads(count: int) -> None:
