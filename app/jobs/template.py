@@ -1,0 +1,6 @@
+"""Imported only by the process that children fork from, so that they start warm."""
+
+import app.jobs.child  # noqa: F401
+from app.warmup import warm_up
+
+warm_up()
