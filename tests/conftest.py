@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.servers import Server
+
 # The first example may compile kernels, so no deadline can hold.
 settings.register_profile(
     "seeded",
@@ -23,3 +25,15 @@ def data_folder():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set EDGECUT_TEST_DATA to the folder of public images")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A real server with default settings."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    return server.client
