@@ -55,8 +55,10 @@ class Task:
         """Estimate the peak bytes for solving, and rendering these outputs."""
         layout = self.file.source.layout
         decoding = self.file.memory + (self.mask.memory if self.mask else 0)
-        rendering = BYTES_PER_OUTPUT_PIXEL * layout.size * len(outputs)
-        return decoding + self.options.parameters.memory(layout) + rendering
+        parameters = self.options.parameters
+        layers = [self.outputs[name].layers for name in outputs]
+        planes = sum(max(map(parameters.planes, read), default=1) for read in layers)
+        return decoding + parameters.memory(layout) + BYTES_PER_OUTPUT_PIXEL * layout.size * planes
 
     def decode(self) -> Image:
         with self.timing("decode"):

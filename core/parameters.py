@@ -78,8 +78,12 @@ class Parameters(BaseModel):
             )
 
     def memory(self, layout: Layout) -> int:
-        """Estimate the peak bytes for solving and deriving any one layer, beyond the source."""
+        """Estimate the peak bytes for solving and deriving a layer of one plane."""
         return layout.size * (16 + 8 * self.channel_count(layout))
+
+    def planes(self, layer: str) -> int:
+        """Return the most full-size planes that a layer can have."""
+        return 1
 
     def channel_count(self, layout: Layout) -> int:
         return len(self.channel) if self.channel else layout.channels - layout.alpha
