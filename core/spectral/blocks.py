@@ -225,3 +225,13 @@ def combine(block: Floats3, mixing: Floats2, first: int, last: int) -> None:
         for out in range(outputs):
             for i in range(min(4, last - start)):
                 store(block, (out, start + i, 0), load(mixed, (out, i, 0)))
+
+
+@kernel
+def transpose(block: Floats3, rows: Floats2, first: int, last: int) -> None:
+    """Copy the block's first vectors to rows."""
+    for start in range(first, last, CHUNK):
+        for vector in range(len(rows)):
+            panel, lane = np.uint32(vector // WIDTH), np.uint32(vector % WIDTH)
+            for node in range(np.uint32(start), np.uint32(min(start + CHUNK, last))):
+                rows[vector, node] = block[panel, node, lane]

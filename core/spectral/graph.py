@@ -2,11 +2,23 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from core.arrays import Array, Floats1, Floats2, Floats3, Indices1, Ints1, Ints2, Mask1, Mask2
+from core.arrays import (
+    Array,
+    Doubles2,
+    Floats1,
+    Floats2,
+    Floats3,
+    Indices1,
+    Ints1,
+    Ints2,
+    Mask1,
+    Mask2,
+)
 from core.kernels import kernel
 from core.threads import over_bands
 
@@ -35,8 +47,13 @@ class Graph(NamedTuple):
 
     def over_nodes(self, work: Callable[..., Returned], *arguments: Any) -> list[Returned]:
         """Call `work(*arguments, first, last)` for each range of nodes, in parallel."""
-        typical_edges = int(self.end[self.size // 2] - self.begin[self.size // 2])
+        middle = self.size // 2
+        typical_edges = int(self.end[middle] - self.begin[middle]) if self.size else 0
         return over_bands(work, (self.size, 1 + typical_edges // EDGES_PER_NODE), *arguments)
+
+    def total(self, work: Callable[..., Doubles2], *arguments: Any) -> Doubles2:
+        """Add up what `over_nodes` returns."""
+        return reduce(np.add, self.over_nodes(work, *arguments))
 
     def dense(self) -> Floats2:
         """Return the weights as a square matrix."""
@@ -60,11 +77,11 @@ def node_numbers(valid: Array) -> Array:
     return np.where(valid, np.cumsum(valid, dtype=np.int32).reshape(valid.shape) - 1, -1)
 
 
-def offsets_within(radius: float) -> Ints2:
-    """Return each (dy, dx) with 0 < distance ≤ radius that leads to a later pixel."""
-    reach = math.floor(radius)
-    dy, dx = np.mgrid[: reach + 1, -reach : reach + 1].reshape(2, -1)
-    kept = (dy**2 + dx**2 <= radius**2 * (1 + 1e-9)) & ((dy > 0) | (dx > 0))
+def offsets_within(radius: float, shape: tuple[int, ...] | None = None) -> Ints2:
+    """Return each (dy, dx) with 0 < distance ≤ radius that leads to a later pixel of the shape."""
+    down, across = (min(math.floor(radius), side - 1) for side in shape or (2**31, 2**31))
+    dy, dx = np.mgrid[: down + 1, -across : across + 1].reshape(2, -1)
+    kept = (dy**2 + dx**2 <= radius**2) & ((dy > 0) | (dx > 0))
     return np.stack([dy[kept], dx[kept]], axis=1).astype(np.int32)
 
 

@@ -62,8 +62,7 @@ class Level:
         over_groups(blocks.restrict, pencil, groups, target, guess, self.coarse_target)
         self.coarser.solve(self.coarse_target, self.correction)
         over_nodes(blocks.add_coarse, groups.parents, self.correction, guess)
-        sums: Doubles1 = sum(over_nodes(blocks.relax, pencil, self.steps, target, guess, out))[0]
-        return sums
+        return pencil.graph.total(blocks.relax, pencil, self.steps, target, guess, out).ravel()
 
     def solve(self, target: Floats2, out: Floats2) -> None:
         """Take one or two steps of conjugate gradients: Notay's K-cycle."""

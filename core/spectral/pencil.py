@@ -25,8 +25,9 @@ class Pencil(NamedTuple):
 
     @classmethod
     def of_affinity(cls, graph: Graph) -> "Pencil":
-        """(c − W) x = λ x, where c is the largest degree: W's spectrum, upside down."""
-        return cls(graph, np.ones_like(graph.degrees), graph.degrees.max() - graph.degrees)
+        """(c − W) x = λ c x, where c is the largest degree: W's spectrum, upside down."""
+        mass = np.full_like(graph.degrees, graph.degrees.max(initial=LIGHTEST))
+        return cls(graph, mass, mass - graph.degrees)
 
     def symmetric(self) -> tuple[Doubles2, Doubles1]:
         """Return S A S as a dense matrix, and the diagonal of S = M^−½."""

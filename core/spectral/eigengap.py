@@ -1,0 +1,39 @@
+"""How many clusters a spectrum shows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Doubles1
+
+CLEAR_NCUT_RATIO = 6.0  # a featureless strip has 4, between its first two modes
+ZERO = 1e-8
+CLEAR_AFFINITY_RATIO = 1.5
+AFFINITY_MARGIN = 0.1  # of the largest eigenvalue; it keeps ratios in the tail from counting
+
+
+class Gap(NamedTuple):
+    k: int
+    clear: bool
+
+
+def ncut_gap(values: Doubles1, featureless: float) -> Gap:
+    """Find the last large ratio between successive eigenvalues.
+
+    `featureless` is the second eigenvalue that the graph would have if all pixels were alike.
+    """
+    if len(values) < 2 or values[1] > 0.5 * featureless:
+        return Gap(1, True)
+    ratios = values[2:] / np.maximum(values[1:-1], ZERO)
+    if len(large := np.flatnonzero(ratios >= CLEAR_NCUT_RATIO)):
+        return Gap(int(large[-1]) + 2, True)
+    return Gap(int(np.count_nonzero(values < featureless)), False)
+
+
+def affinity_gap(values: Doubles1) -> Gap:
+    """Find the largest ratio between successive eigenvalues."""
+    if len(values) < 2 or values[0] < ZERO:
+        return Gap(1, len(values) < 2)
+    raised = np.maximum(values, 0) + AFFINITY_MARGIN * values[0]
+    ratios = raised[:-1] / raised[1:]
+    return Gap(int(np.argmax(ratios)) + 1, bool(ratios.max() >= CLEAR_AFFINITY_RATIO))
