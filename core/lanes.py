@@ -1,4 +1,4 @@
-"""Vectors of 32 floats for kernels, which LLVM maps onto whatever registers the CPU has.
+"""Vectors of floats for kernels, which LLVM maps onto whatever registers the CPU has.
 
 A plain loop vectorises only along its innermost index, so a filter with any number of taps
 goes to memory once per tap. With `Lanes` the taps are the inner loop, and the sum stays in
@@ -8,7 +8,8 @@ registers:
         store(out, (y, x), 0.5 * (load(rows, (y, x)) + load(rows, (y, x + 1))))
 
 Arithmetic, `abs` and comparisons work lane by lane, and a number stands for itself in every
-lane. Comparisons give flags, which combine with `&`, `|` and `~`.
+lane. Comparisons give flags, which combine with `&`, `|` and `~`. A vector has `LANES` lanes,
+unless `load` or `fill` is given another constant.
 """
 
 import itertools
@@ -22,34 +23,46 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from core.kernels import Function
+
 LANES = 32
 
 Lanes: TypeAlias = Any  # these exist only inside kernels
 Flags: TypeAlias = Any
+Emit: TypeAlias = Callable[..., Any]
 
-_INT = ir.IntType(32)
-_FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
-
-
-class _VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, name: str, bits: int) -> None:
-        super().__init__(name)
-        self.bits = bits
+_FLOAT, _INT, _FLAG = ir.FloatType(), ir.IntType(32), ir.IntType(1)
 
 
-@register_model(_VectorType)
+class _Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any, count: int) -> None:
+        super().__init__(f"{count} lanes of {element}")
+        self.element, self.count = element, count
+
+
+@register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, vector: _VectorType) -> None:
-        element = ir.FloatType() if vector.bits == 32 else ir.IntType(1)
-        super().__init__(manager, vector, ir.VectorType(element, LANES))
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(vector.element, vector.count))
 
 
-_lanes, _flags = _VectorType("Lanes", 32), _VectorType("Flags", 1)
+def _operation(define: Callable[..., Any]) -> Any:
+    """Declare a function for kernels. `define` takes types, and returns a signature and code."""
+    return intrinsic(prefer_literal=True)(define)
 
 
-def _repeat(builder: Any, value: Any) -> Any:
-    empty = ir.VectorType(value.type, LANES)(None)
-    return builder.shuffle_vector(builder.insert_element(empty, value, _INT(0)), empty, _INTS(None))
+def _floats(count: Any) -> _Vector:
+    """Return the type for a count that a kernel gave as a constant, or left out."""
+    return _Vector(_FLOAT, getattr(count, "literal_value", LANES))
+
+
+def _like(vector: Any, element: Any) -> Any:
+    return ir.VectorType(element, vector.type.count)
+
+
+def _repeat(builder: Any, value: Any, count: int) -> Any:
+    empty, first = ir.VectorType(value.type, count)(None), ir.VectorType(_INT, count)(None)
+    return builder.shuffle_vector(builder.insert_element(empty, value, _INT(0)), empty, first)
 
 
 def _call(builder: Any, name: str, returned: Any, *values: Any) -> Any:
@@ -57,31 +70,40 @@ def _call(builder: Any, name: str, returned: Any, *values: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
 
 
-def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if isinstance(kind, _VectorType):
-        return value
-    return _repeat(builder, context.cast(builder, value, kind, types.float32))
+def _builtin(name: str, builder: Any, vector: Any) -> Any:
+    return _call(builder, f"llvm.{name}.v{vector.type.count}f32", vector.type, vector)
 
 
-def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
+def _lowering(emit: Emit) -> Emit:
     """Adapt `emit(builder, *vectors)` to Numba, repeating any number across the lanes."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pairs = zip(values, signature.args, strict=True)
-        return emit(builder, *(_vector(context, builder, *pair) for pair in pairs))
+        kinds = (*signature.args, signature.return_type)
+        count = next(kind.count for kind in kinds if isinstance(kind, _Vector))
+        vectors = [
+            value
+            if isinstance(kind, _Vector)
+            else _repeat(builder, context.cast(builder, value, kind, types.float32), count)
+            for value, kind in zip(values, signature.args, strict=True)
+        ]
+        return emit(builder, *vectors)
 
     return lower
 
 
-def _unary(function: Any, kind: Any, emit: Callable[..., Any]) -> None:
-    type_callable(function)(lambda _: lambda a: kind if a == kind else None)
-    lower_builtin(function, _VectorType)(_lowering(emit))
+def _unary(function: Any, emit: Emit) -> None:
+    type_callable(function)(lambda _: lambda a: a if isinstance(a, _Vector) else None)
+    lower_builtin(function, _Vector)(_lowering(emit))
 
 
-def _binary(function: Any, taken: Any, returned: Any, emit: Callable[..., Any]) -> None:
-    type_callable(function)(lambda _: lambda a, b: returned if taken in (a, b) else None)
-    for kinds in itertools.product((_VectorType, types.Number), repeat=2):
-        if _VectorType in kinds:
+def _binary(function: Any, element: Any, emit: Emit) -> None:
+    def infer(a: Any, b: Any) -> Any:
+        vectors = {one for one in (a, b) if isinstance(one, _Vector)}
+        return _Vector(element, vectors.pop().count) if len(vectors) == 1 else None
+
+    type_callable(function)(lambda _: infer)
+    for kinds in itertools.product((_Vector, types.Number), repeat=2):
+        if _Vector in kinds:
             lower_builtin(function, *kinds)(_lowering(emit))
 
 
@@ -89,89 +111,93 @@ def _compare(sign: str, builder: Any, first: Any, second: Any) -> Any:
     return builder.fcmp_ordered(sign, first, second)
 
 
-for _name in ("add", "sub", "mul", "truediv"):
-    _emit = getattr(ir.IRBuilder, "f" + _name.removeprefix("true"))
-    _binary(getattr(operator, _name), _lanes, _lanes, _emit)
-    _binary(getattr(operator, "i" + _name), _lanes, _lanes, _emit)
-for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
-    _binary(getattr(operator, _name), _lanes, _flags, partial(_compare, _sign))
-_binary(operator.and_, _flags, _flags, ir.IRBuilder.and_)
-_binary(operator.or_, _flags, _flags, ir.IRBuilder.or_)
-_unary(operator.invert, _flags, ir.IRBuilder.not_)
-_unary(operator.neg, _lanes, ir.IRBuilder.fneg)
-_unary(abs, _lanes, lambda builder, a: _call(builder, f"llvm.fabs.v{LANES}f32", _FLOATS, a))
+for _name, _code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _binary(getattr(operator, _name), _FLOAT, getattr(ir.IRBuilder, _code))
+    _binary(getattr(operator, "i" + _name), _FLOAT, getattr(ir.IRBuilder, _code))
+for _name, _code in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+    _binary(getattr(operator, _name), _FLAG, partial(_compare, _code))
+_binary(operator.and_, _FLAG, ir.IRBuilder.and_)
+_binary(operator.or_, _FLAG, ir.IRBuilder.or_)
+_unary(operator.invert, ir.IRBuilder.not_)
+_unary(operator.neg, ir.IRBuilder.fneg)
+_unary(abs, partial(_builtin, "fabs"))
 
 
-@intrinsic
-def fill(_: Any, number: Any) -> Any:
+@_operation
+def fill(_: Any, number: Any, count: Any = None) -> Any:
     """`fill(number)`: the number in every lane."""
-    return _lanes(number), _lowering(lambda _, vector: vector)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = context.cast(builder, values[0], number, types.float32)
+        return _repeat(builder, value, signature.return_type.count)
+
+    return _floats(count)(number, count or types.none), lower
 
 
-@intrinsic
+@_operation
 def where(_: Any, flags: Any, chosen: Any, otherwise: Any) -> Any:
     """`where(flags, chosen, otherwise)`, as in NumPy."""
-    return _lanes(flags, chosen, otherwise), _lowering(ir.IRBuilder.select)
+    return _Vector(_FLOAT, flags.count)(flags, chosen, otherwise), _lowering(ir.IRBuilder.select)
 
 
-@intrinsic
+@_operation
 def sqrt(_: Any, lanes: Any) -> Any:
-    return _lanes(lanes), _lowering(
-        lambda builder, a: _call(builder, f"llvm.sqrt.v{LANES}f32", _FLOATS, a)
-    )
+    return lanes(lanes), _lowering(partial(_builtin, "sqrt"))
 
 
-@intrinsic
+@_operation
 def to_bits(_: Any, lanes: Any) -> Any:
     """Each float's bits, read as a signed integer: a scaled logarithm, nearly."""
-    return _lanes(lanes), _lowering(lambda b, a: b.sitofp(b.bitcast(a, _INTS), _FLOATS))
+    return lanes(lanes), _lowering(lambda b, a: b.sitofp(b.bitcast(a, _like(a, _INT)), a.type))
 
 
-@intrinsic
+@_operation
 def from_bits(_: Any, lanes: Any) -> Any:
     """The inverse of `to_bits`."""
-    return _lanes(lanes), _lowering(lambda b, a: b.bitcast(b.fptosi(a, _INTS), _FLOATS))
+    return lanes(lanes), _lowering(lambda b, a: b.bitcast(b.fptosi(a, _like(a, _INT)), a.type))
 
 
-@intrinsic
+@_operation
 def upper_half(_: Any, lanes: Any) -> Any:
     """The upper 16 bits of each float, as a signed integer. Positive floats keep their order."""
 
     def emit(builder: Any, vector: Any) -> Any:
-        return builder.sitofp(builder.ashr(builder.bitcast(vector, _INTS), _INTS(16)), _FLOATS)
+        bits = builder.bitcast(vector, _like(vector, _INT))
+        return builder.sitofp(builder.ashr(bits, bits.type(16)), vector.type)
 
-    return _lanes(lanes), _lowering(emit)
+    return lanes(lanes), _lowering(emit)
 
 
-@intrinsic
+@_operation
 def pack(_: Any, flags: Any) -> Any:
-    """Flags as a uint32, the first lane in the lowest bit."""
-    return types.uint32(flags), _lowering(lambda builder, a: builder.bitcast(a, _INT))
+    """Flags as an unsigned integer, the first lane in the lowest bit."""
+    word = types.Integer.from_bitwidth(flags.count, signed=False)
+    return word(flags), _lowering(lambda builder, a: builder.bitcast(a, ir.IntType(flags.count)))
 
 
-@intrinsic
+@_operation
 def unpack(_: Any, word: Any) -> Any:
     """The inverse of `pack`."""
 
-    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.bitcast(values[0], context.get_value_type(_flags))
+    def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], ir.VectorType(_FLAG, word.bitwidth))
 
-    return _flags(types.uint32), lower
+    return _Vector(_FLAG, word.bitwidth)(word), lower
 
 
 class _Place:
     """Where `array[index]` and the items after it lie in memory."""
 
-    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
+    def __init__(self, context: Any, builder: Any, signature: Any, values: Any, count: int) -> None:
         kind, index_kind = signature.args[:2]
         array = context.make_array(kind)(context, builder, values[0])
         parts = zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True)
         index = [context.cast(builder, *part, types.intp) for part in parts]
-        self.builder = builder
-        self.vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+        self.builder, self.count = builder, count
+        self.vector = ir.VectorType(context.get_data_type(kind.dtype), count)
         self.address = cgutils.get_item_pointer(context, builder, kind, array, index)
         self.left = builder.sub(builder.extract_value(array.shape, kind.ndim - 1), index[-1])
-        self.suffix = f"v{LANES}{self.vector.element.intrinsic_name}.p0"
+        self.suffix = f"v{count}{self.vector.element.intrinsic_name}.p0"
 
     def load(self) -> Any:
         return self.builder.load(self._pointer(), typ=self.vector, align=1)
@@ -202,55 +228,61 @@ class _Place:
         return self.builder.bitcast(self.address, self.vector.as_pointer())
 
     def _if_all_inside(self) -> Any:
-        return self.builder.if_else(
-            self.builder.icmp_signed(">=", self.left, self.left.type(LANES)), likely=True
-        )
+        inside = self.builder.icmp_signed(">=", self.left, self.left.type(self.count))
+        return self.builder.if_else(inside, likely=True)
 
     def _inside(self) -> Any:
-        left = _repeat(self.builder, self.builder.trunc(self.left, _INT))
-        return self.builder.icmp_signed("<", _INTS([*range(LANES)]), left)
+        left = _repeat(self.builder, self.builder.trunc(self.left, _INT), self.count)
+        return self.builder.icmp_signed("<", left.type([*range(self.count)]), left)
 
 
-def _loading(read: Callable[[_Place], Any]) -> Callable[..., Any]:
+def _loading(read: Emit, array: Any, index: Any, count: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        items, element = read(_Place(context, builder, signature, values)), signature.args[0].dtype
-        if element == types.float32:
+        items = read(_Place(context, builder, signature, values, signature.return_type.count))
+        if array.dtype == types.float32:
             return items
-        return (builder.sitofp if element == types.int16 else builder.uitofp)(items, _FLOATS)
+        to_float = builder.sitofp if getattr(array.dtype, "signed", False) else builder.uitofp
+        return to_float(items, _like(items, _FLOAT))
 
-    return lower
+    return _floats(count)(array, index, count or types.none), lower
 
 
-def _storing(write: Callable[[_Place, Any], None]) -> Callable[..., Any]:
+def _storing(write: Emit, array: Any, index: Any, lanes: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        place, items = _Place(context, builder, signature, values), values[2]
-        if signature.args[0].dtype != types.float32:
-            items = builder.trunc(builder.fptosi(items, _INTS), place.vector)
+        place, items = _Place(context, builder, signature, values, lanes.count), values[2]
+        if array.dtype != types.float32:
+            items = builder.trunc(builder.fptosi(items, _like(items, _INT)), place.vector)
         write(place, items)
         return context.get_dummy_value()
 
-    return lower
+    return types.void(array, index, lanes), lower
 
 
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
+@_operation
+def load(_: Any, array: Any, index: Any, count: Any = None) -> Any:
     """`load(array, (y, x))`: the items from x on, as floats. All must lie inside the array."""
-    return _lanes(array, index), _loading(_Place.load)
+    return _loading(_Place.load, array, index, count)
 
 
-@intrinsic
-def load_within(_: Any, array: Any, index: Any) -> Any:
+@_operation
+def load_within(_: Any, array: Any, index: Any, count: Any = None) -> Any:
     """Like `load`, with 0 in the lanes past the end of the row."""
-    return _lanes(array, index), _loading(_Place.load_within)
+    return _loading(_Place.load_within, array, index, count)
 
 
-@intrinsic
+@_operation
 def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """`store(array, (y, x), lanes)`, in the array's type. All must lie inside the array."""
-    return types.void(array, index, lanes), _storing(_Place.store)
+    return _storing(_Place.store, array, index, lanes)
 
 
-@intrinsic
+@_operation
 def store_within(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Like `store`, leaving out the lanes past the end of the row."""
-    return types.void(array, index, lanes), _storing(_Place.store_within)
+    return _storing(_Place.store_within, array, index, lanes)
+
+
+def uncounted(function: Function) -> Function:
+    """Mark a step that neither makes nor returns arrays, to spare it atomic reference counts."""
+    function.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
+    return function

@@ -88,5 +88,5 @@ class Space:
         xyz = np.where(curved > 6 / 29, curved * curved * curved, (curved - 16 / 116) / 7.787)
         light = np.einsum("ij,jn->in", XYZ_TO_RGB.astype(xyz.dtype), xyz).clip(0, 1)
         coded = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
-        span = (len(conversion.linear) - 1) / float(conversion.steps_per_unit)
+        span = float(conversion.span)
         return coded * span + float(conversion.black)
