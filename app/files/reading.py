@@ -1,24 +1,43 @@
 """Open an image file: its header at once, and its pixels when they are first needed."""
 
 import importlib
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.errors import Problem
-from app.files.formats.header import Header
+from app.files.formats.header import Header, NoSuchPageError, UnsupportedError
+from app.files.orientation import is_sideways, upright
 from core.arrays import Array, Mask2
 from core.source import Source
 
-# Name → how such a file begins, and its reader in `app.files.formats`.
+
+class Format(NamedTuple):
+    start: bytes  # a pattern for the first bytes of such a file
+    reader: str  # a module in `app.files.formats`
+    suffixes: str  # by which a folder is searched; a file is always read by its content
+
+
 FORMATS = {
-    "JPEG": (rb"\xff\xd8\xff", "jpeg"),
-    "PNG": (rb"\x89PNG\r\n\x1a\n", "png"),
+    "JPEG": Format(rb"\xff\xd8\xff", "jpeg", ".jpg .jpeg .jpe .jfif .mpo"),
+    "PNG": Format(rb"\x89PNG\r\n\x1a\n", "png", ".png .apng"),
+    "TIFF": Format(rb"II[*+]\0|MM\0[*+]", "tiff", ".tif .tiff .btf .tf8"),
+    "WebP": Format(rb"RIFF....WEBP", "webp", ".webp"),
+    "AVIF": Format(rb"....ftyp(....){0,12}avi[fs]", "avif", ".avif"),
+    "HEIC": Format(rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)", "heif", ".heic .heif .hif"),
+    "GIF": Format(rb"GIF8[79]a", "gif", ".gif"),
+    "BMP": Format(rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0", "bmp", ".bmp"),
+    "PNM": Format(rb"P[1-6fF]\s+[#\d]|P7\n", "pnm", ".pbm .pgm .ppm .pnm .pam .pfm"),
+    "NPY": Format(rb"\x93NUMPY", "npy", ".npy"),
 }
+
+USUAL_CHANNELS = 4  # more than these, alpha aside, are seldom meant to be used all together
+FRAMES_AT_LIMIT = 8  # how many frames of the largest size may be drawn to reach a later one
 
 
 @dataclass(frozen=True)
@@ -27,9 +46,23 @@ class ImageFile:
 
     source: Source
     format: str
-    pages: int
-    orientation: int  # the EXIF orientation that was applied
-    memory: int  # peak bytes to decode
+    header: Header
+
+    @property
+    def pages(self) -> int:
+        return self.header.pages
+
+    @property
+    def orientation(self) -> int:
+        """The EXIF orientation that was applied."""
+        return self.header.orientation
+
+    @property
+    def memory(self) -> int:
+        """Peak bytes to decode."""
+        layout = self.source.layout
+        copies = self.header.copies + (self.orientation != 1)
+        return math.ceil(copies * layout.size * layout.channels * layout.dtype.itemsize)
 
     def describe(self) -> dict[str, Any]:
         layout = self.source.layout
@@ -54,55 +87,138 @@ def open_image(
     field: str = "image",
 ) -> ImageFile:
     """Read a file's header, and refuse what that already shows to be unusable."""
-    if not data:
-        raise Problem(422, "empty_file", f"`{field}` is an empty file.", field)
-    name = next((name for name, (start, _) in FORMATS.items() if re.match(start, data)), None)
-    if name is None:
-        detail = f"`{field}` is not an image in a format that is accepted: {', '.join(FORMATS)}."
-        raise Problem(415, "unsupported_format", detail, field)
-    reader = importlib.import_module(f"app.files.formats.{FORMATS[name][1]}")
-    with _refusing_damage(name, field):
-        header: Header = reader.read(data, page or 0)
-    layout = header.layout
-    if layout.size > max_pixels:
-        detail = (
-            f"`{field}` is {layout.width}×{layout.height}, which is {layout.size:,} pixels. "
-            f"The limit is {max_pixels:,} (EDGECUT_MAX_PIXELS)."
-        )
-        raise Problem(413, "too_many_pixels", detail, field)
-    if header.orientation > 4:
-        layout = replace(layout, height=layout.width, width=layout.height)
+    name = _format_of(data, field)
+    read = _reader(FORMATS[name])
+    with _refusing_faults(name, field):
+        header = read(data, page)
+        if min(header.layout.height, header.layout.width, header.layout.channels) < 1:
+            raise ValueError("it has no pixels")
+    _refuse_excess(header, max_pixels, field)
+    _refuse_ambiguity(header, page, channel, field)
+    stored = header.layout
 
-    def displayed(load: Callable[[], Array]) -> Array:
-        with _refusing_damage(name, field):
-            pixels = load()
-        if header.orientation > 4:
-            pixels = pixels.swapaxes(0, 1)
-        down = -1 if header.orientation in (3, 4, 7, 8) else 1
-        across = -1 if header.orientation in (2, 3, 6, 7) else 1
-        return np.ascontiguousarray(pixels[::down, ::across])
+    def displayed(load: Callable[[], Array], channels: int) -> Array:
+        with _refusing_faults(name, field):
+            pixels = np.atleast_3d(load())
+            if (*pixels.shape, pixels.dtype) != (
+                stored.height,
+                stored.width,
+                channels,
+                stored.dtype,
+            ):
+                raise ValueError("its pixels do not match its header")
+        return upright(pixels, header.orientation)
 
-    luma = header.load_luma
-    source = Source(layout, lambda: displayed(header.load), luma and (lambda: displayed(luma)))
-    memory = 2 * layout.size * layout.channels * layout.dtype.itemsize
-    return ImageFile(source, name, header.pages, header.orientation, memory)
+    turned = replace(stored, height=stored.width, width=stored.height)
+    load_luma = header.load_luma
+    source = Source(
+        turned if is_sideways(header.orientation) else stored,
+        lambda: displayed(header.load, stored.channels),
+        (lambda: displayed(load_luma, 1)[..., 0]) if load_luma else None,
+    )
+    return ImageFile(source, name, header)
 
 
 def read_mask(file: ImageFile) -> Mask2:
-    """Return where a mask file is not zero."""
-    return np.asarray(file.source.pixels[..., :3].any(axis=2))
+    """Return where a mask says to use the image: where it is neither black nor transparent."""
+    pixels, header, alpha = file.source.pixels, file.header, file.source.layout.alpha
+    colors = pixels[..., : pixels.shape[2] - alpha]
+    if header.inverts_mask and colors.dtype.kind == "u":
+        colors = ~colors
+    if file.format == "JPEG":
+        # Compression leaves faint ripples in the black.
+        colors = colors > colors.max() // 2
+    used = _differs(np.nan_to_num(colors), [0] * colors.shape[2])
+    if alpha and not (visible := pixels[..., -1] > 0).all():
+        used &= visible
+        return used if used.any() else visible  # a black shape on a transparent ground
+    if (
+        header.first_color
+        and used.all()
+        and (labelled := _differs(colors, header.first_color)).any()
+    ):
+        return labelled  # a label map, whose palette gives label 0 a colour
+    return used
 
 
 def warm_up() -> None:
-    """Import every format's library, so that no request waits for one."""
-    for _, module in FORMATS.values():
-        importlib.import_module(f"app.files.formats.{module}")
+    """Load every format's library, so that no request waits for one."""
+    import imagecodecs
+
+    for known in FORMATS.values():
+        _reader(known)
+    # imagecodecs loads each codec when it is first named.
+    for codec in ("jpeg8", "png", "webp", "avif", "deflate", "lzw"):
+        getattr(imagecodecs, f"{codec}_decode")
+
+
+def _reader(known: Format) -> Callable[[bytes, int | None], Header]:
+    return importlib.import_module(f"app.files.formats.{known.reader}").read  # type: ignore[no-any-return]
+
+
+def _differs(colors: Array, color: Sequence[int]) -> Mask2:
+    planes = [colors[..., channel] != value for channel, value in enumerate(color)]
+    return np.asarray(np.logical_or.reduce(planes))
+
+
+def _format_of(data: bytes, field: str) -> str:
+    if not data:
+        raise Problem(422, "empty_file", f"`{field}` is an empty file.", field)
+    for name, known in FORMATS.items():
+        if re.match(known.start, data[:256], re.DOTALL):
+            return name
+    detail = f"`{field}` is not an image in a format that is accepted: {', '.join(FORMATS)}."
+    raise Problem(415, "unsupported_format", detail, field)
+
+
+def _refuse_excess(header: Header, max_pixels: int, field: str) -> None:
+    layout = header.layout
+    size = f"{layout.width}×{layout.height}"
+    if is_sideways(header.orientation):
+        size = f"{layout.height}×{layout.width}"
+    for what, unit, count, allowance in (
+        (size, "pixels", 1, 1),
+        (f"{size} with {layout.channels} channels", "values", layout.channels, USUAL_CHANNELS),
+        (f"{size}, drawn over earlier frames", "pixels", header.frames_decoded, FRAMES_AT_LIMIT),
+    ):
+        if count * layout.size > allowance * max_pixels:
+            setting = f"{allowance} × " * (allowance > 1) + "EDGECUT_MAX_PIXELS"
+            detail = (
+                f"`{field}` is {what}, which is {count * layout.size:,} {unit}. The limit is "
+                f"{allowance * max_pixels:,} ({setting}). Send a smaller image, or raise the limit."
+            )
+            raise Problem(413, "too_many_pixels", detail, field)
+
+
+def _refuse_ambiguity(
+    header: Header, page: int | None, channel: Sequence[int] | None, field: str
+) -> None:
+    pages, channels = header.pages, header.layout.channels
+    if pages > 1 and page is None and not header.has_main_page:
+        if field != "image":
+            detail = f"`{field}` has {pages} pages. Send a file with one."
+            raise Problem(422, "ambiguous_page", detail, field, pages=pages)
+        detail = f"The image has {pages} pages. Pick one with `page`, from 0 to {pages - 1}."
+        raise Problem(422, "ambiguous_page", detail, "page", pages=pages)
+    if channels - header.layout.alpha > USUAL_CHANNELS and not channel and field == "image":
+        detail = (
+            f"The image has {channels} channels. Pick one or more with `channel`, "
+            f"from 0 to {channels - 1}."
+        )
+        raise Problem(422, "ambiguous_channel", detail, "channel", channels=channels)
 
 
 @contextmanager
-def _refusing_damage(name: str, field: str) -> Iterator[None]:
+def _refusing_faults(name: str, field: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
-        detail = f"`{field}` is a damaged or incomplete {name} file ({error})."
+    except NoSuchPageError as error:
+        detail = f"There is no such `page`: the {field} has {error.pages}, counted from 0."
+        raise Problem(422, "invalid_parameter", detail, "page", pages=error.pages) from None
+    except UnsupportedError as error:
+        detail = f"`{field}` is {name} in a form that cannot be read: it has {error}."
+        raise Problem(422, "unsupported_image", detail, field) from None
+    except Exception as error:  # given damaged data, decoders raise nearly every kind
+        cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+        detail = f"`{field}` is a damaged or incomplete {name} file: {cause}. Send a sound copy."
         raise Problem(422, "damaged_image", detail, field) from error

@@ -1,19 +1,74 @@
-"""PNG."""
+"""PNG in every form, and the frames of an animated one."""
 
 import io
+import logging
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
 
 import imagecodecs
 import numpy as np
-from PIL.PngImagePlugin import PngImageFile
 
-from app.files.formats.header import Header
+from app.files.formats.header import CUT_SHORT, Header, UnsupportedError, check_page
+from app.files.orientation import exif_orientation
+from core.arrays import Array
 from core.source import Layout
 
+PALETTE, COLOR, ALPHA = 1, 2, 4  # bits of the colour type
+PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
+MOST_CHUNKS = 1_000_000
 
-def read(data: bytes, page: int) -> Header:
-    picture = PngImageFile(io.BytesIO(data))
-    depth, color_type = data[24:26]
-    rgb, alpha = bool(color_type & 2), bool(color_type & 4) or "transparency" in picture.info
-    dtype = np.dtype(np.uint16 if depth == 16 else np.uint8)
-    layout = Layout(picture.height, picture.width, (3 if rgb else 1) + alpha, dtype, rgb, alpha)
-    return Header(layout, lambda: imagecodecs.png_decode(data))
+# libpng remarks on sound files, such as every interlaced one.
+logging.getLogger("imagecodecs").setLevel(logging.ERROR)
+
+
+def read(data: bytes, page: int | None) -> Header:
+    kept, first = [memoryview(data)[:8]], dict[bytes, memoryview]()
+    for name, chunk in _chunks(data):
+        first.setdefault(name, chunk[8:-4])
+        # Compressed text and profiles would be inflated, to no purpose and at any size.
+        if name in PIXEL_CHUNKS:
+            kept.append(chunk)
+    width, height, bits, color_type = struct.unpack_from(">IIBB", data, 16)
+    rgb, alpha = bool(color_type & COLOR), bool(color_type & ALPHA or first.get(b"tRNS"))
+    dtype = np.dtype(np.uint16 if bits == 16 else np.uint8)
+    layout = Layout(height, width, (3 if rgb else 1) + alpha, dtype, rgb, alpha)
+    pages = int.from_bytes(first[b"acTL"][:4]) if b"acTL" in first else 1
+    header = Header(
+        layout,
+        lambda: imagecodecs.png_decode(b"".join(kept)),
+        pages=pages,
+        orientation=exif_orientation(bytes(first.get(b"eXIf", b""))),
+        copies=2,
+        first_color=tuple(first[b"PLTE"][:3]) if color_type & PALETTE else None,
+    )
+    if (frame := check_page(page, pages)) == 0:
+        return header
+    if bits == 16:
+        raise UnsupportedError("16-bit frames after the first")
+    return replace(
+        header, load=lambda: _later_frame(data, frame, layout), copies=8, frames_decoded=frame + 1
+    )
+
+
+def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
+    """Yield each chunk's name, and the whole of it."""
+    view, start = memoryview(data), 8
+    for _ in range(MOST_CHUNKS):
+        end = start + 12 + int.from_bytes(view[start : start + 4])
+        if end > len(data):
+            raise ValueError(CUT_SHORT)
+        name = data[start + 4 : start + 8]
+        yield name, view[start:end]
+        if name == b"IEND":
+            return
+        start = end
+    raise UnsupportedError(f"more than {MOST_CHUNKS:,} chunks")
+
+
+def _later_frame(data: bytes, frame: int, layout: Layout) -> Array:
+    from PIL.PngImagePlugin import PngImageFile
+
+    from app.files.formats.pillow import pixels_of
+
+    return pixels_of(PngImageFile(io.BytesIO(data)), layout, frame)
