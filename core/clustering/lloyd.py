@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from core.arrays import Array, Doubles2, Floats1, Floats2, Labels1
-from core.clustering.nearest import assign_points, distances_to
+from core.clustering.nearest import assign_points, distances_to, first_above
 from core.kernels import kernel, step
 from core.threads import in_parallel
 
@@ -134,7 +134,7 @@ def _seed(
                 return index
             best, least = 0, np.inf
             for draw in draws[index]:
-                point = _first_above(odds, draw * total)
+                point = first_above(odds, count - 1, draw * total)
                 _move(centres, index, planes, point)
                 distances_to(planes, 0, centres[index], candidate)
                 error = np.float32(0)
@@ -147,15 +147,6 @@ def _seed(
         for i in range(count):
             nearest[i] = min(nearest[i], candidate[i])
     return len(centres)
-
-
-@step
-def _first_above(rising: Array, value: float) -> int:
-    low, high = 0, len(rising) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if rising[middle] > value else (middle + 1, high)
-    return low
 
 
 @step

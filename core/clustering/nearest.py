@@ -2,11 +2,21 @@
 
 import numpy as np
 
-from core.arrays import Doubles2, Floats1, Floats2, Labels1
-from core.kernels import kernel, step
+from core.arrays import Array, Doubles2, Floats1, Floats2, Labels1
+from core.kernels import inline, kernel, step
 
 BLOCK = 1024  # points that stay in the first-level cache while every centre visits them
 MOST_SWEPT = 16  # up to this many centres, a vector sweep for each beats one scalar pass
+
+
+@inline
+def first_above(rising: Array, count: int, value: float) -> int:
+    """Return the index of the first of `count` sorted elements above `value`, or `count`."""
+    low, high = 0, count
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if rising[middle] > value else (middle + 1, high)
+    return low
 
 
 @step

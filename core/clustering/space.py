@@ -78,15 +78,19 @@ class Space:
         return values
 
     def values(self, planes: Array) -> Array:
-        """Turn points, (dimensions, count), back into pixel values in the image's own units."""
-        image, conversion = self.image, self.image.conversion
-        if not image.rgb:
-            return planes[: image.channels] * (self.unit * image.full_scale)
-        lightness, a, b = planes[:3] * (self.unit / float(conversion.gain))
-        middle = (lightness + 0.16) / 1.16
-        curved = np.stack([middle + a / 5, middle, middle - b / 2])
-        xyz = np.where(curved > 6 / 29, curved * curved * curved, (curved - 16 / 116) / 7.787)
-        light = np.einsum("ij,jn->in", XYZ_TO_RGB.astype(xyz.dtype), xyz).clip(0, 1)
-        coded = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
-        span = float(conversion.span)
-        return coded * span + float(conversion.black)
+        """Turn points, (dimensions, count), back into pixel values."""
+        return pixel_values(planes[: self.image.channels] * self.unit, self.image)
+
+
+def pixel_values(features: Array, image: Image) -> Array:
+    """Turn features, (channels, …), back into values in the image's own units."""
+    gain, black, span = map(float, image.conversion)
+    if not image.rgb:
+        return features * image.full_scale + black
+    lightness, a, b = features / gain
+    middle = (lightness + 0.16) / 1.16
+    curved = np.stack([middle + a / 5, middle, middle - b / 2])
+    xyz = np.where(curved > 6 / 29, curved * curved * curved, (curved - 16 / 116) / 7.787)
+    light = np.einsum("ij,j...->i...", XYZ_TO_RGB.astype(xyz.dtype), xyz).clip(0, 1)
+    coded = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+    return coded * span + black

@@ -1,0 +1,207 @@
+"""Regions as the basins of a kernel density estimate."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from core.arrays import Floats3, Labels2
+from core.clustering.climbing import Shortcuts, joint_modes, range_modes
+from core.clustering.modes import classes_of, regions_of
+from core.clustering.space import pixel_values
+from core.clustering.window import EPANECHNIKOV, FUSED, GAUSSIAN, GAUSSIAN_REACH, RECTANGULAR
+from core.cues.noise import noise_level_of, spread_over
+from core.errors import InputError
+from core.image import Image
+from core.method import method
+from core.parameters import INTENSITY, MOST_CHANNELS, PIXELS, Reducible, parameter
+from core.progress import portion, report
+from core.regions.merging import absorb_small
+from core.regions.segmentation import Segmentation, SegmentationParameters
+from core.result import layer
+from core.scale import Grid, enlarge_labels, enlarge_values, reduce, reduced_shape
+from core.source import Layout
+
+# Each kernel's code, and the radius of the Epanechnikov window that smooths as much as it does.
+KERNELS = {
+    "epanechnikov": (EPANECHNIKOV, 1.0),
+    "gaussian": (GAUSSIAN, 2.5),
+    "rectangular": (RECTANGULAR, 1.25),
+}
+WINDOWS_ACROSS = 49  # by default; 8 pixels at 481×321
+SMALLEST_ESTIMATE = 4.0  # cells
+SMALLEST_REDUCED = 1.5  # cells, so that a window still holds its neighbours
+SHARE_OF_SPREAD = 0.3
+MOST_WORK = 1e11  # cells times the samples in their windows: some minutes
+SHORTCUT_GAIN = 20
+
+
+class MeanShiftParameters(SegmentationParameters, Reducible):
+    spatial_bandwidth: float | None = parameter(
+        None,
+        "The window's radius in position; for `gaussian`, its standard deviation. "
+        "Left out, it follows the image's size.",
+        unit=PIXELS,
+        ge=0.5,
+        le=10_000,
+    )
+    range_bandwidth: float | None = parameter(
+        None,
+        "The same in colour. Left out, it follows the image's contrast and noise.",
+        unit=INTENSITY,
+        ge=1e-18,
+        le=1e18,
+    )
+    kernel: Literal["epanechnikov", "gaussian", "rectangular"] = parameter(
+        "epanechnikov", "Flat weights in a ball, Gaussian weights, or flat weights in a box."
+    )
+    shortcuts: Literal["none", "basin", "path", "both"] = parameter(
+        "both",
+        "Give a path's mode to the points within a bandwidth of its end (basin), or near any "
+        "point of it (path). With none, every point climbs.",
+    )
+    path_divisor: float = parameter(
+        2, "Near a path means within the bandwidth divided by this.", ge=1, le=100
+    )
+    space: Literal["joint", "range"] = parameter(
+        "joint", "Position and colour, which gives regions; or colour alone, which gives classes."
+    )
+    min_size: int | None = parameter(  # type: ignore[assignment]
+        None,
+        "Merge regions of smaller area into their most similar neighbour. "
+        "Left out, half the square of the spatial bandwidth.",
+        unit=PIXELS,
+        ge=0,
+        le=2**31 - 1,
+    )
+
+    @property
+    def refines(self) -> bool:
+        return self.min_size is None or super().refines
+
+    def check(self, layout: Layout) -> None:
+        super().check(layout)
+        if self.space == "range" and self.spatial_bandwidth is not None:
+            raise InputError(
+                "`space=range` ignores position, so leave out `spatial_bandwidth`.",
+                "space",
+                "spatial_bandwidth",
+            )
+        if self.range_bandwidth is not None:
+            # A wide window is of use beyond the range of one channel: colours lie farther apart.
+            diagonal = 3 * math.sqrt(self.channel_count(layout))
+            if self.range_bandwidth > diagonal:
+                self.refuse_unreachable("range_bandwidth", self.range_bandwidth, layout)
+        if self._work(layout) > MOST_WORK * (1 if self.shortcuts == "none" else SHORTCUT_GAIN):
+            culprit = "space" if self.space == "range" else "spatial_bandwidth"
+            raise InputError(
+                "Windows this large, on this many pixels, would take too long. Lower `max_nodes`, "
+                f"change `{culprit}`, or allow `shortcuts`.",
+                "max_nodes",
+                culprit,
+            )
+
+    def memory(self, layout: Layout) -> int:
+        height, width = reduced_shape((layout.height, layout.width), self.max_nodes)
+        per_cell = 80 + 24 * max(self.channel_count(layout), FUSED)
+        return super().memory(layout) + height * (width + 16) * per_cell
+
+    def planes(self, layer: str) -> int:
+        return MOST_CHANNELS if layer == "filtered" else 1
+
+    def _work(self, layout: Layout) -> float:
+        height, width = reduced_shape((layout.height, layout.width), self.max_nodes)
+        window: float = height * width
+        if self.space == "joint":
+            scale = math.sqrt(layout.size / (height * width))
+            radius = self.spatial_bandwidth or self.usual_radius(layout.size, scale)
+            side = 2 * radius / scale * (GAUSSIAN_REACH if self.kernel == "gaussian" else 1)
+            window = min(side, height) * max(min(side, width), 16)
+        return height * width * window * max(self.channel_count(layout) / FUSED, 1)
+
+    def usual_radius(self, area: int, scale: float) -> float:
+        """Return the default spatial bandwidth, for cells of this many pixels across."""
+        radius = max(math.sqrt(area) / WINDOWS_ACROSS, SMALLEST_ESTIMATE * scale)
+        return min(round(radius / KERNELS[self.kernel][1], 1), 10_000)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MeanShiftResult(Segmentation[MeanShiftParameters]):
+    solved_labels: Labels2
+    solved_modes: Floats3  # the features of each cell's mode
+    solved_size: tuple[int, int]
+    mode_count: int
+
+    @property
+    def finds_regions(self) -> bool:
+        return self.parameters.space == "joint"
+
+    def partition(self) -> Labels2:
+        return enlarge_labels(self.solved_labels, self.image, connected=self.finds_regions)
+
+    @layer
+    def filtered(self) -> Floats3:
+        """Each pixel with the colour of its mode, in the image's own units."""
+        return enlarge_values(pixel_values(self.solved_modes, self.image), self.image)
+
+
+@method
+def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
+    """Move every pixel uphill in the density of position and colour, and group them by mode.
+
+    Neighbours with like modes form a region, texture is merged, and small regions are absorbed.
+    It needs no number of regions: the bandwidths set the scale.
+    """
+    report(0, "preparing")
+    grid = reduce(image, parameters.max_nodes)
+    shape, breadth = KERNELS[parameters.kernel]
+    spatial = parameters.spatial_bandwidth or parameters.usual_radius(
+        math.prod(image.shape), grid.scale
+    )
+    bandwidth = parameters.range_bandwidth or _usual_range(grid, breadth)
+    min_size = parameters.min_size
+    if min_size is None:
+        min_size = int(min((breadth * spatial) ** 2 / 2, np.count_nonzero(image.validity) / 50))
+    shortcuts = Shortcuts(
+        np.float32((parameters.shortcuts in ("path", "both")) / parameters.path_divisor),
+        np.float32(parameters.shortcuts in ("basin", "both")),
+    )
+
+    joint = parameters.space == "joint"
+    radius = spatial if grid.scale == 1 else max(spatial / grid.scale, SMALLEST_REDUCED / breadth)
+    with portion(0.05, 0.85):
+        if joint:
+            modes = joint_modes(grid.features, grid.valid, radius, bandwidth, shape, shortcuts)
+        else:
+            modes = range_modes(grid.features, grid.valid, bandwidth, shape, shortcuts)
+    report(0.85, "merging the modes")
+    if joint:
+        labels, count = regions_of(modes, grid, image.rgb, breadth * radius, breadth * bandwidth)
+        labels = absorb_small(labels, grid.features, int(min_size / grid.scale**2))
+    else:
+        labels, count = classes_of(modes, grid, image.rgb, bandwidth)
+    return MeanShiftResult(
+        image=image,
+        parameters=parameters.resolved(
+            spatial_bandwidth=spatial if joint else None,
+            range_bandwidth=bandwidth,
+            min_size=min_size,
+        ),
+        solved_labels=labels,
+        solved_modes=modes,
+        solved_size=grid.shape[::-1],
+        mode_count=count,
+    )
+
+
+def _usual_range(grid: Grid, breadth: float) -> float:
+    """Estimate a range bandwidth that is small beside the image's contrast, yet spans its noise."""
+    channels = len(grid.features)
+    places = spread_over(grid.valid, 4096)
+    values = grid.features.reshape(channels, -1)[:, places].astype(np.float64)
+    spread = math.sqrt(values.var(axis=1).sum()) if len(places) else 0.0
+    noise = noise_level_of(grid.features, grid.valid) * (math.sqrt(channels) + 1)
+    # On a flat sample any bandwidth would do, but the sample may have missed a speck.
+    radius = max(SHARE_OF_SPREAD * spread, noise) or 0.01 * float(np.ptp(grid.features)) or 0.01
+    return float(f"{min(max(radius / breadth, 1e-18), 1e18):.3g}")

@@ -1,0 +1,78 @@
+"""From the mode of every cell to regions, or to classes."""
+
+import numpy as np
+
+from core.arrays import Floats2, Floats3, Labels1, Labels2
+from core.clustering.basins import find_basins, merge_basins
+from core.clustering.nearest import first_above
+from core.edges.blur import blur
+from core.kernels import kernel
+from core.regions.numbering import by_brightness
+from core.scale import Grid
+
+# Tuned on the training photographs of BSDS500. Lengths are in spatial bandwidths.
+CHROMA_WEIGHT = 2.0
+BLUR = 0.19
+HALF_WEIGHT_AREA = 40.0
+FRAGMENT_AREA = 0.5
+FULL_CLUTTER = 0.12  # the share of cells in fragments from which merging has its whole strength
+SALIENT = 2.0
+LEVELS = 3.0 ** np.array([-7, -6, -5, -4, -3, -2, -1, -0.5, 0, 0])
+
+
+def regions_of(
+    modes: Floats3, grid: Grid, rgb: bool, spatial_bandwidth: float, range_bandwidth: float
+) -> tuple[Labels2, int]:
+    """Return connected regions, with gaps in their numbers, and how many basins they came from.
+
+    Texture breaks into many small basins, which are merged across their weakest borders. An image
+    without such clutter keeps its basins, however faint their borders.
+    """
+    weights = [1, CHROMA_WEIGHT, CHROMA_WEIGHT] if rgb else [1] * len(modes)
+    scales = (np.array(weights) / range_bandwidth).astype(np.float32)
+    valid = None if grid.valid.all() else grid.valid
+    smooth = blur(grid.features, BLUR * spatial_bandwidth, valid)
+    labels, sums, borders = find_basins(modes, smooth, scales, grid.valid)
+
+    areas, window = sums[1:, -1], spatial_bandwidth**2
+    clutter = areas[areas < FRAGMENT_AREA * window].sum() / max(areas.sum(), 1)
+    # A wider blur spreads a step over more cells.
+    limit = SALIENT * min(clutter / FULL_CLUTTER, 1) ** 4 * 64 / window
+    levels = (limit * LEVELS).astype(np.float32)
+    return merge_basins(sums, borders, HALF_WEIGHT_AREA * window, levels).take(labels), len(areas)
+
+
+def classes_of(modes: Floats3, grid: Grid, rgb: bool, bandwidth: float) -> tuple[Labels2, int]:
+    """Return classes by brightness, and their count. A mode takes in lesser ones near it."""
+    found = np.ascontiguousarray(modes[:, grid.valid].T)
+    whole_rows = found.view(f"V{found.strides[0]}").ravel()
+    _, first, which, counts = np.unique(
+        whole_rows, return_index=True, return_inverse=True, return_counts=True
+    )
+    order = np.argsort(found[first, 0], kind="stable")
+    peaks = found[first[order]] / np.float32(bandwidth)
+    hosts = np.empty(len(order), np.uint32)
+    hosts[order] = _suppress(peaks, np.argsort(-counts[order], kind="stable").astype(np.uint32))
+    labels = np.zeros(grid.shape, np.uint32)
+    labels[grid.valid] = hosts[which]
+    return by_brightness(labels, grid.features, rgb)[labels], int(labels.max())
+
+
+@kernel
+def _suppress(peaks: Floats2, greatest_first: Labels1) -> Labels1:
+    """Number the peaks, sorted by first channel: one within 1 of a greater peak gets its number."""
+    hosts, count = np.zeros(len(peaks), np.uint32), 0
+    for peak in greatest_first:
+        if hosts[peak]:
+            continue
+        hosts[peak] = count = count + 1
+        left = first_above(peaks[:, 0], len(peaks), peaks[peak, 0] - 1.0)
+        for other in range(left, first_above(peaks[:, 0], len(peaks), peaks[peak, 0] + 1.0)):
+            distance = 0.0
+            for channel in range(peaks.shape[1]):
+                distance += (peaks[other, channel] - peaks[peak, channel]) ** 2
+                if distance >= 1:
+                    break
+            if distance < 1 and not hosts[other]:
+                hosts[other] = count
+    return hosts

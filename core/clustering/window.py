@@ -1,0 +1,141 @@
+"""One step of mean shift: the mean offset of the samples in a window, sixteen at a time.
+
+Distances are squared, and in bandwidths. A point is its channels, then x and y in cells.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.arrays import Floats1, Ints1
+from core.clustering.lanes import (
+    WIDTH,
+    Lanes,
+    counting,
+    load,
+    spread,
+    store,
+    store_below,
+    total,
+    where_below,
+)
+from core.kernels import inline
+
+EPANECHNIKOV, GAUSSIAN, RECTANGULAR = range(3)
+GAUSSIAN_REACH = 3.0  # standard deviations
+FUSED = 3  # channels whose sums stay in registers
+FAR = 1e37  # the first channel of padding and of cells without data, which no window admits
+
+
+class Samples(NamedTuple):
+    """Planes of features in bandwidths, flattened, each row followed by WIDTH of padding."""
+
+    values: Floats1
+    channels: int  # at least FUSED; those that the image lacks are 0
+    height: int
+    width: int
+    cell: np.float32  # a cell's side in bandwidths; 0 for one row, sorted by its first channel
+    kernel: int
+
+
+class Window(NamedTuple):
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+
+@inline
+def _combine(distance: Lanes, offset: Lanes, kernel: int) -> Lanes:
+    """Add one more axis to a distance. In a box, the distance is the largest along any axis."""
+    square = offset * offset
+    if kernel == RECTANGULAR:
+        return where_below(distance, square, square, distance)
+    return distance + square
+
+
+@inline
+def _weight(distance: Lanes, kernel: int) -> Lanes:
+    if kernel != GAUSSIAN:
+        return where_below(distance, 1.0, 1.0, 0.0)
+    # exp(−d / 2) is the 16th power of exp(−d / 32), whose series is short.
+    x = distance * (-1 / 32)
+    root = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
+    for _ in range(4):
+        root *= root
+    return where_below(distance, GAUSSIAN_REACH**2, root, 0.0)
+
+
+@inline
+def mean_offset(
+    samples: Samples, kernel: int, window: Window, point: Floats1, distances: Floats1, out: Floats1
+) -> bool:
+    """Write the shift of `point` to `out`, and each sample's distance; say if any had weight."""
+    values, channels, height, width, cell, _ = samples
+    stride = width + WIDTH
+    plane = height * stride
+    first, second, third = spread(point[0]), spread(point[1]), spread(point[2])
+    mass = sum_first = sum_second = sum_third = sum_x = sum_y = spread(0.0)
+    slot = 0
+    for left in range(window.left, window.right, WIDTH):
+        dx = counting() + (np.float32(left) - point[channels])
+        dy = spread(np.float32(window.top) - point[channels + 1])
+        across, column_mass = (dx * cell) * (dx * cell), spread(0.0)
+        for y in range(window.top, window.bottom):
+            at = y * stride + left
+            a = load(values, at) - first
+            b = load(values, at + plane) - second
+            c = load(values, at + 2 * plane) - third
+            distance = _combine(_combine(across, dy * cell, kernel), a, kernel)
+            distance = _combine(_combine(distance, b, kernel), c, kernel)
+            for channel in range(FUSED, channels):
+                offset = load(values, at + channel * plane) - point[channel]
+                distance = _combine(distance, offset, kernel)
+            store(distances, slot, distance)
+            weight = _weight(distance, kernel)
+            column_mass += weight
+            sum_first += weight * a
+            sum_second += weight * b
+            sum_third += weight * c
+            sum_y += weight * dy
+            dy, slot = dy + 1.0, slot + WIDTH
+        mass += column_mass
+        sum_x += column_mass * dx
+
+    whole = total(mass)
+    share = np.float32(1) / whole
+    out[0], out[1] = total(sum_first) * share, total(sum_second) * share
+    out[2] = total(sum_third) * share
+    out[channels], out[channels + 1] = total(sum_x) * share, total(sum_y) * share
+    for channel in range(FUSED, channels):
+        sums, slot = spread(0.0), 0
+        for left in range(window.left, window.right, WIDTH):
+            for y in range(window.top, window.bottom):
+                offset = load(values, channel * plane + y * stride + left) - point[channel]
+                sums += _weight(load(distances, slot), kernel) * offset
+                slot += WIDTH
+        out[channel] = total(sums) * share
+    return bool(whole > 0)
+
+
+@inline
+def claim(
+    window: Window,
+    distances: Floats1,
+    rows: tuple[int, int],
+    stride: int,
+    limit: np.float32,
+    path: np.int32,
+    owners: Ints1,
+    gaps: Floats1,
+) -> None:
+    """Give to `path` the samples of these rows that are within `limit`, and nearest to it."""
+    column = 0
+    for left in range(window.left, window.right, WIDTH):
+        for y in range(max(rows[0], window.top), min(rows[1], window.bottom)):
+            at = y * stride + left
+            distance, gap = load(distances, column + (y - window.top) * WIDTH), load(gaps, at)
+            bound = where_below(gap, limit, gap, limit)
+            store_below(owners, at, distance, bound, path)
+            store(gaps, at, where_below(distance, bound, distance, gap))
+        column += (window.bottom - window.top) * WIDTH
