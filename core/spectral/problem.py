@@ -27,11 +27,11 @@ Given = TypeVar("Given", bound=GraphParameters)
 
 SMALL_GRAPH = 2048  # nodes
 SAMPLES = 8192
-PAIRED_REACH = 0.1  # σ_d over the side of the image, when all pairs are joined
+PAIRED_REACH = 0.06  # σ_d over the side of the image, when all pairs are joined
 NARROWEST_REDUCED_SIGMA = 0.5  # cells
 NOISY = 0.15  # noise over spread, from which denoising pays
-DENOISING = 1.3  # its weight over the noise
-LEAST_SIGMA = 0.1  # σ over the spread of the values
+DENOISING = 1.7  # its weight over the noise
+LEAST_SIGMA = 0.19  # σ over the spread of the values
 STEPS_PER_SIGMA = 3.0  # σ over the usual difference between neighbours
 
 
