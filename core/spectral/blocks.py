@@ -8,9 +8,8 @@ import numpy as np
 
 from core.arrays import Array, Doubles2, Floats1, Floats2, Floats3, Indices1
 from core.kernels import inline, kernel
-from core.spectral.coarsening import Groups
+from core.lanes import Lanes, fill, load, store
 from core.spectral.graph import Graph
-from core.spectral.lanes import Lanes, fill, load, store
 from core.spectral.pencil import Pencil
 
 WIDTH = 16
@@ -28,7 +27,7 @@ def new_panels(*shape: int) -> Array:
 
 @inline
 def row(panel: Floats2, node: int) -> Lanes:
-    return load(panel, (node, 0))
+    return load(panel, (node, 0), WIDTH)
 
 
 @inline
@@ -56,7 +55,7 @@ def find_residuals(
     graph, mass, ground = pencil
     sums, spare = np.zeros((2, WIDTH)), np.empty((1, WIDTH), np.float32)
     for start in range(first, last, CHUNK):
-        along, squares = fill(0), fill(0)
+        along, squares = fill(0, WIDTH), fill(0, WIDTH)
         for node in range(start, min(start + CHUNK, last)):
             own = row(panel, node)
             residual = _apply(graph, ground[node], panel, node) - mass[node] * own * row(values, 0)
@@ -88,7 +87,7 @@ def relax(
     """Take a Jacobi step toward A x = target. Return each vector's xᵀtarget."""
     graph, _, ground = pencil
     sums, spare = np.zeros((1, WIDTH)), np.empty((1, WIDTH), np.float32)
-    along = fill(0)
+    along = fill(0, WIDTH)
     for node in range(first, last):
         wanted = row(target, node)
         better = row(guess, node) + steps[node] * (
@@ -115,23 +114,21 @@ def smooth(
 
 
 @kernel
-def restrict(
-    pencil: Pencil,
-    groups: Groups,
-    target: Floats2,
-    guess: Floats2,
-    out: Floats2,
-    first: int,
-    last: int,
+def find_remainder(
+    pencil: Pencil, target: Floats2, guess: Floats2, out: Floats2, first: int, last: int
 ) -> None:
-    """Sum target − A · guess over each group."""
+    """Write target − A · guess."""
     graph, _, ground = pencil
-    for group in range(first, last):
-        total = fill(0)
-        for place in range(groups.starts[group], groups.starts[group + 1]):
-            node = groups.members[place]
-            total += row(target, node) - _apply(graph, ground[node], guess, node)
-        store(out, (group, 0), total)
+    for node in range(first, last):
+        store(out, (node, 0), row(target, node) - _apply(graph, ground[node], guess, node))
+
+
+@kernel
+def sum_groups(parents: Indices1, fine: Floats2, coarse: Floats2) -> None:
+    for group in range(len(coarse)):
+        store(coarse, (group, 0), fill(0, WIDTH))
+    for node in range(len(fine)):
+        store(coarse, (parents[node], 0), row(coarse, parents[node]) + row(fine, node))
 
 
 @kernel
@@ -144,7 +141,7 @@ def add_coarse(parents: Indices1, coarse: Floats2, fine: Floats2, first: int, la
 def descend(pencil: Pencil, target: Floats2, direction: Floats2, out: Floats2) -> None:
     """Scale each direction to minimise its energy in A x = target; write what is left to solve."""
     graph, _, ground = pencil
-    slope, curvature = fill(0), fill(1e-30)
+    slope, curvature = fill(0, WIDTH), fill(1e-30, WIDTH)
     for node in range(len(target)):
         pushed = _apply(graph, ground[node], direction, node)
         store(out, (node, 0), pushed)
@@ -162,7 +159,12 @@ def conjugate(
 ) -> None:
     """Take the second step of conjugate gradients, and add it to `earlier`, the first."""
     graph, _, ground = pencil
-    slope, curvature, overlap, before = fill(0), fill(1e-30), fill(0), fill(1e-30)
+    slope, curvature, overlap, before = (
+        fill(0, WIDTH),
+        fill(1e-30, WIDTH),
+        fill(0, WIDTH),
+        fill(1e-30, WIDTH),
+    )
     for node in range(len(left)):
         pushed = _apply(graph, ground[node], direction, node)
         slope += row(direction, node) * row(left, node)
@@ -190,7 +192,7 @@ def products(pencil: Pencil, block: Floats3, panel: Floats2, first: int, last: i
             store(weighed, (i, 0), mass[start + i] * row(panel, start + i))
         for column in range(0, len(sums), 4):
             # Eight sums at once hide the time that each addition takes.
-            a0 = a1 = a2 = a3 = m0 = m1 = m2 = m3 = fill(0)
+            a0 = a1 = a2 = a3 = m0 = m1 = m2 = m3 = fill(0, WIDTH)
             one, lane = np.uint32(column // WIDTH), np.uint32(column % WIDTH)
             for i in range(count):
                 a, m, node = row(pushed, i), row(weighed, i), np.uint32(start + i)
@@ -214,17 +216,17 @@ def combine(block: Floats3, mixing: Floats2, first: int, last: int) -> None:
         n0, n1 = np.uint32(start), np.uint32(min(start + 1, last - 1))
         n2, n3 = np.uint32(min(start + 2, last - 1)), np.uint32(min(start + 3, last - 1))
         for out in range(outputs):
-            s0 = s1 = s2 = s3 = fill(0)
+            s0 = s1 = s2 = s3 = fill(0, WIDTH)
             for one in range(inputs):
                 for lane in range(WIDTH):
-                    shares = load(mixing, (one * WIDTH + lane, out * WIDTH))
+                    shares = load(mixing, (one * WIDTH + lane, out * WIDTH), WIDTH)
                     s0, s1 = s0 + block[one, n0, lane] * shares, s1 + block[one, n1, lane] * shares
                     s2, s3 = s2 + block[one, n2, lane] * shares, s3 + block[one, n3, lane] * shares
             for i, total in enumerate((s0, s1, s2, s3)):
                 store(mixed, (out, i, 0), total)
         for out in range(outputs):
             for i in range(min(4, last - start)):
-                store(block, (out, start + i, 0), load(mixed, (out, i, 0)))
+                store(block, (out, start + i, 0), load(mixed, (out, i, 0), WIDTH))
 
 
 @kernel

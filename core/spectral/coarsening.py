@@ -9,12 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats1, Indices1, Ints1
-from core.kernels import kernel, step
+from core.kernels import inline, kernel, step
 from core.spectral.graph import Graph
 from core.spectral.pencil import Pencil
 
 LEAST_PULL = 0.25  # of the median pull
 LEAST_PARTNER = 0.4  # of the node's heaviest edge
+MANY_NEIGHBOURS = 18
+GROWTH = 0.67  # the size of groups, as a power of the number of neighbours
+LARGEST_GROUP = 16
+SMALLEST = 4
 PULL_SAMPLES = 1024
 
 
@@ -36,15 +40,19 @@ class Groups(NamedTuple):
         return len(self.starts) - 1
 
 
-def coarsen(fine: Pencil, rounds: int, fewest: int) -> tuple[Pencil, Groups]:
-    """Pair nodes `rounds` times over, or until at most `fewest` are left."""
-    groups = _pair(fine)
-    coarse, parents = contract(fine, groups), groups.parents
-    for _ in range(rounds - 1):
-        if groups.size > fewest:
-            groups = _pair(coarse)
-            coarse, parents = contract(coarse, groups), groups.parents[parents]
-    return coarse, Groups.of(parents, groups.size)
+def coarsen(fine: Pencil, fewest: int) -> tuple[Pencil, Indices1]:
+    """Return a pencil of at most about a quarter the size, and each node's parent in it."""
+    neighbours = float(np.mean(fine.graph.end - fine.graph.begin))
+    if neighbours > MANY_NEIGHBOURS:
+        groups = _group(fine, min(int(neighbours**GROWTH), LARGEST_GROUP))
+        return contract(fine, groups), groups.parents
+    # With few neighbours, pairs of pairs are more compact than a node's own neighbours.
+    pairs = _group(fine, 2)
+    halved = contract(fine, pairs)
+    if pairs.size <= fewest:
+        return halved, pairs.parents
+    fours = _group(halved, 2)
+    return contract(halved, fours), fours.parents[pairs.parents]
 
 
 def contract(fine: Pencil, groups: Groups) -> Pencil:
@@ -57,11 +65,11 @@ def contract(fine: Pencil, groups: Groups) -> Pencil:
     return coarse
 
 
-def _pair(pencil: Pencil) -> Groups:
+def _group(pencil: Pencil, size: int) -> Groups:
     graph = pencil.graph
     pulls = _sample_pulls(graph, pencil.mass, min(PULL_SAMPLES, graph.size))
     parents = np.full(graph.size, -1, np.int32)
-    count = _match(graph, pencil.mass, LEAST_PULL * float(np.median(pulls)), parents)
+    count = _match(graph, pencil.mass, LEAST_PULL * float(np.median(pulls)), size, parents)
     return Groups.of(parents.view(np.uint32), count)
 
 
@@ -76,32 +84,49 @@ def _sample_pulls(graph: Graph, mass: Floats1, samples: int) -> Floats1:
 
 
 @kernel
-def _match(graph: Graph, mass: Floats1, least_pull: float, parents: Ints1) -> int:
-    """Pair each free node with its heaviest free neighbour, or else let it join its heaviest."""
+def _match(graph: Graph, mass: Floats1, least_pull: float, size: int, parents: Ints1) -> int:
+    """Let each free node take its heaviest free neighbours, or else join its heaviest of all."""
     begin, end, neighbours, weights, _ = graph
+    partners, bonds = np.empty(size, np.uint32), np.empty(size, np.float32)
     count, lonely = 0, -1
     for node in range(len(mass)):
         if parents[node] >= 0:
             continue
-        heaviest, partner = node, node
-        most, most_free = np.float32(0), np.float32(0)
+        heaviest, most, found = node, np.float32(0), 0
         for edge in range(begin[node], end[node]):
             other, weight = neighbours[edge], weights[edge]
             if weight > most:
                 heaviest, most = other, weight
-            if parents[other] < 0 and weight > most_free:
-                partner, most_free = other, weight
+            # A light node may lean on one heavy node, but must not tie two together.
+            if parents[other] < 0 and (size == 2 or weight >= least_pull * mass[other]):
+                found = _insert(partners, bonds, found, other, weight)
         if most < least_pull * mass[node]:
             continue
+        while found and bonds[found - 1] < LEAST_PARTNER * most:
+            found -= 1
         if most == 0:
             # Most nodes are whole components by now, so there are null vectors to spare.
-            partner, lonely = (node, node) if lonely < 0 else (lonely, -1)
-        if most_free < LEAST_PARTNER * most:
+            partners[0], found, lonely = (node, 0, node) if lonely < 0 else (lonely, 1, -1)
+        elif found < max(size // SMALLEST, 1) and parents[heaviest] >= 0:
             parents[node] = parents[heaviest]
-        elif partner != node:
-            parents[node] = parents[partner] = count
-            count += 1
+            continue
+        elif not found:
+            partners[0], found = heaviest, 1
+        for partner in range(found):
+            parents[node] = parents[partners[partner]] = count
+        count += 1
     return _renumber(parents)
+
+
+@inline
+def _insert(nodes: Indices1, weights: Floats1, count: int, node: int, weight: np.float32) -> int:
+    """Keep the heaviest in falling order; the last place is for the one that drops out."""
+    place = count
+    while place and weights[place - 1] < weight:
+        nodes[place], weights[place] = nodes[place - 1], weights[place - 1]
+        place -= 1
+    nodes[place], weights[place] = node, weight
+    return min(count + 1, len(nodes) - 1)
 
 
 @step

@@ -25,7 +25,7 @@ class Search:
         self.basis = new_panels(3 * self.panels, graph.size)
         self.residual = new_panels(graph.size)
         for source, panel in zip(coarse, self.basis, strict=False):
-            np.take(source, level.groups.parents, axis=0, out=panel, mode="clip")
+            np.take(source, level.parents, axis=0, out=panel, mode="clip")
             graph.over_nodes(blocks.smooth, level.pencil, level.steps, panel, self.residual)
             graph.over_nodes(blocks.smooth, level.pencil, level.steps, self.residual, panel)
         self.energies = np.empty((0, 0))  # basisᵀ A basis, for the orthonormal blocks

@@ -5,11 +5,10 @@ import numpy as np
 from core.arrays import Doubles1, Floats2
 from core.spectral import blocks
 from core.spectral.blocks import new_panels
-from core.spectral.coarsening import Groups, coarsen
+from core.spectral.coarsening import coarsen
 from core.spectral.pencil import Pencil
 
 DAMPING = 0.8  # of a Jacobi step
-MANY_NEIGHBOURS = 16  # with more, smoothing reaches far enough for groups of eight
 TWO_STEPS_FROM = 2.5  # a level this much smaller than the one above can be visited twice
 
 
@@ -35,17 +34,15 @@ class Level:
 
     def __init__(self, pencil: Pencil, fewest: int, revisited: bool = False) -> None:
         graph = pencil.graph
-        dense = np.mean(graph.end - graph.begin) > MANY_NEIGHBOURS
-        coarse, groups = coarsen(pencil, 3 if dense else 2, fewest)
+        coarse, self.parents = coarsen(pencil, fewest)
         self.pencil, self.shifted, self.revisited = pencil, pencil, revisited
-        self.groups: Groups = groups
         self.coarser: Level | Coarsest = (
-            Level(coarse, fewest, graph.size > TWO_STEPS_FROM * groups.size)
-            if groups.size > fewest
+            Level(coarse, fewest, graph.size > TWO_STEPS_FROM * coarse.graph.size)
+            if coarse.graph.size > fewest
             else Coarsest(coarse)
         )
         self.guess, self.left, self.direction = new_panels(3, graph.size)
-        self.coarse_target, self.correction = new_panels(2, groups.size)
+        self.coarse_target, self.correction = new_panels(2, coarse.graph.size)
 
     def shift(self, amount: float) -> None:
         """Solve with A + amount · M from now on, since A itself may be singular."""
@@ -56,12 +53,13 @@ class Level:
 
     def cycle(self, target: Floats2, out: Floats2) -> Doubles1:
         """Relax, correct on the coarser level, and relax again. Return each vector's outᵀtarget."""
-        pencil, groups, guess = self.shifted, self.groups, self.guess
-        over_nodes, over_groups = pencil.graph.over_nodes, self.coarser.pencil.graph.over_nodes
+        pencil, parents, guess = self.shifted, self.parents, self.guess
+        over_nodes = pencil.graph.over_nodes
         over_nodes(blocks.begin_relaxing, self.steps, target, guess)
-        over_groups(blocks.restrict, pencil, groups, target, guess, self.coarse_target)
+        over_nodes(blocks.find_remainder, pencil, target, guess, out)
+        blocks.sum_groups(parents, out, self.coarse_target)
         self.coarser.solve(self.coarse_target, self.correction)
-        over_nodes(blocks.add_coarse, groups.parents, self.correction, guess)
+        over_nodes(blocks.add_coarse, parents, self.correction, guess)
         return pencil.graph.total(blocks.relax, pencil, self.steps, target, guess, out).ravel()
 
     def solve(self, target: Floats2, out: Floats2) -> None:
