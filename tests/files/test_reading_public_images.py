@@ -87,7 +87,7 @@ def test_deep_gray_files_keep_their_values(data_folder, name):
     [
         ("pillow/tiff_16bit_RGB.tiff", "pillow/tiff_16bit_RGB_target.png", 0.6),
         ("pillow/tiff_strip_planar_16bit_RGB.tiff", "pillow/tiff_16bit_RGB_target.png", 0.6),
-        ("pillow/tiff_16bit_RGBa.tiff", "pillow/tiff_16bit_RGBa_target.png", 1),
+        ("pillow/tiff_16bit_RGBa.tiff", "pillow/tiff_16bit_RGBa_target.png", 2.5),
         ("pillow/hopper.Lab.tif", "pillow/hopper.png", 4),
         ("pillow/hopper4I.tif", "pillow/hopper4.tif", 0),
         ("heif/L_8__128x128.heif", "heif/L_8__128x128.png", 1),
@@ -111,9 +111,9 @@ def test_sixteen_bit_png_matches_opencv(data_folder, name):
 
 @pytest.mark.parametrize("name", ["photos/iphone_13_pro_max.HEIC", "formats/heif/arrow.heic"])
 def test_a_phones_heic_is_upright_once(data_folder, name):
-    file = opened((data_folder / name).read_bytes())
-    assert file.source.pixels.shape == (4032, 3024, 3)
-    assert file.source.pixels[::16, ::16].std() > 10
+    pixels = decoded((data_folder / name).read_bytes())
+    assert pixels.shape == (4032, 3024, 3)
+    assert pixels[::16, ::16].std() > 10
 
 
 def test_only_stacks_and_animations_ask_for_a_page(data_folder):

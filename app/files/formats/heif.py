@@ -24,7 +24,7 @@ def read(data: bytes, page: int | None) -> Header:
     layout = Layout(height, width, len(bands), dtype, bands.startswith("RGB"), bands[-1] in "Aa")
 
     def load() -> Array:
-        pixels = np.asarray(picture)
+        pixels = np.array(picture)  # a view would outlive the memory, which `picture` owns
         return unpremultiplied(pixels) if bands.endswith("a") else pixels
 
     copies = 8 if bands.endswith("a") else 3
