@@ -195,8 +195,12 @@ class _Place:
         index = [context.cast(builder, *part, types.intp) for part in parts]
         self.builder, self.count = builder, count
         self.vector = ir.VectorType(context.get_data_type(kind.dtype), count)
+        shape = cgutils.unpack_tuple(builder, array.shape)
+        self.left = builder.sub(shape[len(index) - 1], index[-1])
+        for size in shape[len(index) :]:  # axes without an index run on along the row
+            self.left = builder.mul(self.left, size)
+            index.append(size.type(0))
         self.address = cgutils.get_item_pointer(context, builder, kind, array, index)
-        self.left = builder.sub(builder.extract_value(array.shape, kind.ndim - 1), index[-1])
         self.suffix = f"v{count}{self.vector.element.intrinsic_name}.p0"
 
     def load(self) -> Any:
@@ -236,13 +240,17 @@ class _Place:
         return self.builder.icmp_signed("<", left.type([*range(self.count)]), left)
 
 
+def _as_floats(builder: Any, items: Any, dtype: Any) -> Any:
+    if dtype == types.float32:
+        return items
+    to_float = builder.sitofp if getattr(dtype, "signed", False) else builder.uitofp
+    return to_float(items, _like(items, _FLOAT))
+
+
 def _loading(read: Emit, array: Any, index: Any, count: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         items = read(_Place(context, builder, signature, values, signature.return_type.count))
-        if array.dtype == types.float32:
-            return items
-        to_float = builder.sitofp if getattr(array.dtype, "signed", False) else builder.uitofp
-        return to_float(items, _like(items, _FLOAT))
+        return _as_floats(builder, items, array.dtype)
 
     return _floats(count)(array, index, count or types.none), lower
 
@@ -268,6 +276,21 @@ def load(_: Any, array: Any, index: Any, count: Any = None) -> Any:
 def load_within(_: Any, array: Any, index: Any, count: Any = None) -> Any:
     """Like `load`, with 0 in the lanes past the end of the row."""
     return _loading(_Place.load_within, array, index, count)
+
+
+@_operation
+def load_triples(_: Any, pixels: Any, index: Any) -> Any:
+    """Like `load_within`, for (height, width, 3): a vector for each channel."""
+    triple = types.UniTuple(_Vector(_FLOAT, LANES), 3)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items = _Place(context, builder, signature, values, 3 * LANES).load_within()
+        picks = [ir.VectorType(_INT, LANES)([*range(one, 3 * LANES, 3)]) for one in range(3)]
+        channels = [builder.shuffle_vector(items, items, pick) for pick in picks]
+        floats = [_as_floats(builder, channel, pixels.dtype) for channel in channels]
+        return context.make_tuple(builder, triple, floats)
+
+    return triple(pixels, index), lower
 
 
 @_operation

@@ -6,7 +6,17 @@ import numpy as np
 
 from core.arrays import Floats2, Floats3, Pixels
 from core.kernels import inline, kernel, step
-from core.lanes import LANES, Lanes, from_bits, load_within, store_within, to_bits, where
+from core.lanes import (
+    LANES,
+    Lanes,
+    from_bits,
+    load_triples,
+    load_within,
+    store_within,
+    to_bits,
+    uncounted,
+    where,
+)
 
 LUMA = (0.299, 0.587, 0.114)  # Rec. 601
 
@@ -43,50 +53,49 @@ def lab_curve(value: Lanes) -> Lanes:
     return where(value > 0.008856, root * series - 16 / 116, 7.787 * value)
 
 
-@step
-def rgb_to_lab(row: Floats2, conversion: Conversion) -> None:
-    """Turn (3, width) RGB values into CIELAB / 100 (D65), in place."""
-    gain, black, span = conversion
-    scale = np.float32(1) / span
-    for x in range(0, row.shape[1], LANES):
-        # Differences from green, so that a gray has exactly no colour.
-        green = linear_light((load_within(row, (1, x)) - black) * scale)
-        red = linear_light((load_within(row, (0, x)) - black) * scale) - green
-        blue = linear_light((load_within(row, (2, x)) - black) * scale) - green
-        fx = lab_curve(green + 0.433953 * red + 0.189828 * blue)
-        fy = lab_curve(green + 0.212671 * red + 0.072169 * blue)
-        fz = lab_curve(green + 0.017758 * red + 0.872766 * blue)
-        store_within(row, (0, x), 1.16 * gain * fy)
-        store_within(row, (1, x), 5 * gain * (fx - fy))
-        store_within(row, (2, x), 2 * gain * (fy - fz))
+@inline
+def to_lab(red: Lanes, green: Lanes, blue: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """Turn sRGB from 0 to 1 into CIELAB / 100 (D65)."""
+    # Differences from green, so that a gray has exactly no colour.
+    green = linear_light(green)
+    red, blue = linear_light(red) - green, linear_light(blue) - green
+    fx = lab_curve(green + 0.433953 * red + 0.189828 * blue)
+    fy = lab_curve(green + 0.212671 * red + 0.072169 * blue)
+    fz = lab_curve(green + 0.017758 * red + 0.872766 * blue)
+    return 1.16 * fy, 5 * (fx - fy), 2 * (fy - fz)
 
 
+@uncounted
 @step
-def feature_row(pixels: Pixels, y: int, conversion: Conversion, out: Floats2) -> None:
-    """Write the features of row `y` to (channels, width or more)."""
-    height, width, channels = pixels.shape
+def feature_row(pixels: Pixels, y: int, conversion: Conversion, out: Floats2, start: int) -> None:
+    """Write the features of row `y` to (channels, width or more), from column `start` on."""
+    _, width, channels = pixels.shape
     gain, black, span = conversion
-    rows = pixels.reshape(height, width * channels)
     if span:
-        for x in range(width):
-            out[0, x], out[1, x], out[2, x] = rows[y, 3 * x], rows[y, 3 * x + 1], rows[y, 3 * x + 2]
-        rgb_to_lab(out, conversion)
+        scale = np.float32(1) / span
+        for x in range(0, width, LANES):
+            red, green, blue = load_triples(pixels, (y, x))
+            lab = to_lab((red - black) * scale, (green - black) * scale, (blue - black) * scale)
+            store_within(out, (0, start + x), gain * lab[0])
+            store_within(out, (1, start + x), gain * lab[1])
+            store_within(out, (2, start + x), gain * lab[2])
     elif channels == 1:
         for x in range(0, width, LANES):
-            store_within(out, (0, x), (load_within(rows, (y, x)) - black) * gain)
+            store_within(out, (0, start + x), (load_within(pixels, (y, x)) - black) * gain)
     else:
         for x in range(width):
             for channel in range(channels):
-                out[channel, x] = (np.float32(pixels[y, x, channel]) - black) * gain
+                out[channel, start + x] = (np.float32(pixels[y, x, channel]) - black) * gain
 
 
+@uncounted
 @step
-def copy_row(row: Floats2, planes: Floats3, y: int) -> None:
-    """Copy (channels, width or more) to row `y` of (channels, height, width)."""
+def copy_row(row: Floats2, start: int, planes: Floats3, y: int) -> None:
+    """Copy a row of each channel, from column `start` on, to row `y` of the planes."""
     channels, _, width = planes.shape
     for channel in range(channels):
         for x in range(0, width, LANES):
-            store_within(planes, (channel, y, x), load_within(row, (channel, x)))
+            store_within(planes, (channel, y, x), load_within(row, (channel, start + x)))
 
 
 @kernel
@@ -96,5 +105,5 @@ def fill_features(
     channels, _, width = out.shape
     row = np.empty((channels, width), np.float32)
     for y in range(top, bottom):
-        feature_row(pixels, y, conversion, row)
-        copy_row(row, out, y)
+        feature_row(pixels, y, conversion, row, 0)
+        copy_row(row, 0, out, y)

@@ -94,7 +94,7 @@ def _responses(pixels: Pixels, conversion: Conversion, corners: Longs1) -> Float
         for channel in range(channels):
             for index in range(len(corners)):
                 strip[0, index, channel] = values[(corners[index] + offset) * channels + channel]
-        feature_row(strip, 0, conversion, features[place])
+        feature_row(strip, 0, conversion, features[place], 0)
     return _second_differences(features)
 
 

@@ -37,14 +37,12 @@ class Field:
         cls, image: Image, operator: Operator, sigma: float = 0, chroma_weight: float = 1
     ) -> "Field":
         """Blur by `sigma`, then apply `operator`."""
-        weights = np.ones(image.channels, np.float32)
         conversion = image.conversion
-        if image.rgb:
-            weights[1:] = chroma_weight
-        elif image.pixels.dtype != np.uint8:
+        if not image.rgb and image.pixels.dtype != np.uint8:
             # Gradients ignore an offset, but float32 would spend its precision on it.
             conversion = conversion._replace(black=_typical_value(image))
-        recipe = Filter(conversion, gaussian_taps(sigma), *operator, weights)
+        weight = np.float32(chroma_weight if image.rgb else 1)
+        recipe = Filter(conversion, gaussian_taps(sigma), *operator, weight)
         reach = reach_of(sigma) + len(operator.smooth)  # thinning looks one pixel further
         pixels = image.pixels if image.valid is None else filled(image.pixels, image.valid, reach)
         return cls(image, pixels, recipe, reach)

@@ -4,26 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1, Floats2, Pixels
+from core.arrays import Floats1, Floats2, Floats3, Pixels
 from core.cues.color import Conversion
 from core.edges.blur import Blurrer, blurred_row, new_blurrer
 from core.edges.rows import (
+    WIDE,
     Ring,
     margin_of,
     mirror_ends,
     missing_rows,
-    new_line,
     new_ring,
+    new_rows,
     ring_lanes,
     slot_of,
     smooth_across,
+    unsigned,
 )
 from core.kernels import inline, kernel, step
-from core.lanes import LANES, Lanes, load, sqrt, store, store_within, where
+from core.lanes import Lanes, fill, load, sqrt, store, store_within, uncounted, where
 
-GX, GY, SQUARED = range(3)  # the lines of a gradient row
-MAGNITUDE, DIRECTION = 2, 3  # with GX and GY, the maps that can be asked for
-FOR_GX, FOR_GY = range(2)  # the lines of a stream
+GX, GY, MAGNITUDE, DIRECTION = range(4)
 
 
 class Filter(NamedTuple):
@@ -33,7 +33,7 @@ class Filter(NamedTuple):
     blur: Floats1
     smooth: Floats1
     derive: Floats1
-    weights: Floats1  # multiplies each channel's gradient
+    chroma_weight: np.float32  # multiplies the gradient of every channel but the first
 
 
 class Stream(NamedTuple):
@@ -41,75 +41,102 @@ class Stream(NamedTuple):
 
     blurrer: Blurrer
     blurred: Ring
-    lines: Floats2  # one channel, smoothed and differentiated down the columns
+    halfway: Floats3  # for an operator wider than 3×3: gx and gy, filtered down but not across
 
 
 @step
 def new_stream(shape: tuple[int, ...], recipe: Filter, top: int, bottom: int) -> Stream:
-    height, width, _ = shape
+    height, width, channels = shape
     reach = len(recipe.smooth) - 1
     blurrer = new_blurrer(shape, recipe.blur, max(top - reach, 0), min(bottom + reach, height))
-    return Stream(blurrer, new_ring(shape, reach, top, bottom), new_line(2, width, reach))
+    halfway = new_rows(2 if reach > 1 else 0, channels, width, reach)
+    return Stream(blurrer, new_ring(shape, reach, 0, top, bottom), halfway)
 
 
-@inline
-def _filter_down(recipe: Filter, stream: Stream, channel: int, y: int, width: int) -> None:
-    smooth, derive, ring = recipe.smooth, recipe.derive, stream.blurred
-    margin = margin_of(len(smooth) - 1)
-    for x in range(0, width, LANES):
-        above, below = ring_lanes(ring, channel, y - 1, x), ring_lanes(ring, channel, y + 1, x)
-        smoothed = smooth[0] * ring_lanes(ring, channel, y, x) + smooth[1] * (below + above)
-        derived = derive[1] * (below - above)
-        for distance in range(2, len(smooth)):
-            above = ring_lanes(ring, channel, y - distance, x)
-            below = ring_lanes(ring, channel, y + distance, x)
-            smoothed += smooth[distance] * (below + above)
-            derived += derive[distance] * (below - above)
-        store(stream.lines, (FOR_GX, margin + x), smoothed)
-        store(stream.lines, (FOR_GY, margin + x), derived)
-
-
-@inline
-def _derive_across(lines: Floats2, x: int, taps: Floats1) -> Lanes:
-    total = taps[1] * (load(lines, (FOR_GX, x + 1)) - load(lines, (FOR_GX, x - 1)))
-    for distance in range(2, len(taps)):
-        right, left = load(lines, (FOR_GX, x + distance)), load(lines, (FOR_GX, x - distance))
-        total += taps[distance] * (right - left)
-    return total
-
-
+@uncounted
 @step
-def _differentiate(recipe: Filter, stream: Stream, y: int, width: int, out: Floats2) -> None:
-    """Write the gradient of whichever channel is strongest at each pixel."""
-    lines, reach = stream.lines, len(recipe.smooth) - 1
-    margin, start = margin_of(reach), margin_of(1)
-    for channel in range(len(recipe.weights)):
-        weight = recipe.weights[channel]
-        _filter_down(recipe, stream, channel, y, width)
-        mirror_ends(lines, FOR_GX, width, reach)
-        mirror_ends(lines, FOR_GY, width, reach)
-        for x in range(0, width, LANES):
-            gx = weight * _derive_across(lines, margin + x, recipe.derive)
-            gy = weight * smooth_across(lines, FOR_GY, margin + x, recipe.smooth)
-            squared, at = gx * gx + gy * gy, start + x
-            if channel:
-                stronger = squared > load(out, (SQUARED, at))
-                gx = where(stronger, gx, load(out, (GX, at)))
-                gy = where(stronger, gy, load(out, (GY, at)))
-                squared = where(stronger, squared, load(out, (SQUARED, at)))
-            store(out, (GX, at), gx)
-            store(out, (GY, at), gy)
-            store(out, (SQUARED, at), squared)
-
-
-@step
-def gradient_row(pixels: Pixels, recipe: Filter, stream: Stream, y: int, out: Floats2) -> None:
-    """Write gx, gy and the squared magnitude of row `y` to a `new_line(3, width, 1)`."""
-    height, width, _ = pixels.shape
+def advance(pixels: Pixels, recipe: Filter, stream: Stream, y: int) -> None:
+    """Blur the rows that the gradient of row `y` needs. Rows come in order."""
+    height, width, channels = pixels.shape
     ring = stream.blurred
     for row in missing_rows(ring, min(y + len(recipe.smooth), height)):
-        blurred_row(pixels, recipe.conversion, stream.blurrer, row, ring.rows[slot_of(ring, row)])
-    _differentiate(recipe, stream, y, width, out)
+        out = ring.rows[slot_of(ring, row)]
+        blurred_row(pixels, recipe.conversion, stream.blurrer, row, out)
+        for channel in range(channels):
+            mirror_ends(out, channel, width, 1)
+
+
+@uncounted
+@inline
+def _three_by_three(
+    recipe: Filter, ring: Ring, channel: int, y: int, x: int
+) -> tuple[Lanes, Lanes]:
+    centre, side = recipe.smooth[0] * recipe.derive[1], recipe.smooth[1] * recipe.derive[1]
+    falling = ring_lanes(ring, channel, y + 1, x + 1) - ring_lanes(ring, channel, y - 1, x - 1)
+    rising = ring_lanes(ring, channel, y - 1, x + 1) - ring_lanes(ring, channel, y + 1, x - 1)
+    across = ring_lanes(ring, channel, y, x + 1) - ring_lanes(ring, channel, y, x - 1)
+    down = ring_lanes(ring, channel, y + 1, x) - ring_lanes(ring, channel, y - 1, x)
+    return centre * across + side * (falling + rising), centre * down + side * (falling - rising)
+
+
+@uncounted
+@step
+def _filter_down(recipe: Filter, stream: Stream, y: int, width: int) -> None:
+    smooth, derive, ring, halfway = recipe.smooth, recipe.derive, stream.blurred, stream.halfway
+    reach = len(smooth) - 1
+    for channel in range(halfway.shape[1]):
+        for x in range(0, width, WIDE):
+            smoothed = smooth[0] * ring_lanes(ring, channel, y, x)
+            derived = fill(0, WIDE)
+            for distance in range(1, len(smooth)):
+                above = ring_lanes(ring, channel, y - distance, x)
+                below = ring_lanes(ring, channel, y + distance, x)
+                smoothed += smooth[unsigned(distance)] * (below + above)
+                derived += derive[unsigned(distance)] * (below - above)
+            store(halfway, (GX, channel, margin_of(reach) + x), smoothed)
+            store(halfway, (GY, channel, margin_of(reach) + x), derived)
+        mirror_ends(halfway[GX], channel, width, reach)
+        mirror_ends(halfway[GY], channel, width, reach)
+
+
+@uncounted
+@inline
+def _filter_across(recipe: Filter, halfway: Floats3, channel: int, x: int) -> tuple[Lanes, Lanes]:
+    x += margin_of(len(recipe.derive) - 1)
+    gx = fill(0, WIDE)
+    for distance in range(1, len(recipe.derive)):
+        right = load(halfway, (GX, channel, x + distance), WIDE)
+        left = load(halfway, (GX, channel, x - distance), WIDE)
+        gx += recipe.derive[unsigned(distance)] * (right - left)
+    return gx, smooth_across(halfway[GY], channel, x, recipe.smooth)
+
+
+@uncounted
+@inline
+def _channel_gradient(
+    recipe: Filter, stream: Stream, wide: bool, channel: int, y: int, x: int
+) -> tuple[Lanes, Lanes]:
+    if wide:
+        return _filter_across(recipe, stream.halfway, channel, x)
+    return _three_by_three(recipe, stream.blurred, channel, y, x)
+
+
+@uncounted
+@inline
+def gradient_at(
+    recipe: Filter, stream: Stream, wide: bool, y: int, x: int
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Return gx, gy and the squared magnitude of whichever channel is strongest at each pixel."""
+    gx, gy = _channel_gradient(recipe, stream, wide, 0, y, x)
+    squared = gx * gx + gy * gy
+    for channel in range(1, stream.halfway.shape[1]):
+        dx, dy = _channel_gradient(recipe, stream, wide, channel, y, x)
+        dx, dy = recipe.chroma_weight * dx, recipe.chroma_weight * dy
+        rival = dx * dx + dy * dy
+        stronger = rival > squared
+        gx, gy = where(stronger, dx, gx), where(stronger, dy, gy)
+        squared = where(stronger, rival, squared)
+    return gx, gy, squared
 
 
 @inline
@@ -127,20 +154,29 @@ def _angle(gy: Lanes, gx: Lanes) -> Lanes:
     return where(gy < 0, -angle, angle)
 
 
+@uncounted
+@step
+def _write_row(recipe: Filter, stream: Stream, quantity: int, y: int, out: Floats2) -> None:
+    width, wide = out.shape[1], len(recipe.smooth) > 2
+    if wide:
+        _filter_down(recipe, stream, y, width)
+    for x in range(0, width, WIDE):
+        gx, gy, squared = gradient_at(recipe, stream, wide, y, x)
+        if quantity == MAGNITUDE:
+            lanes = sqrt(squared)
+        elif quantity == DIRECTION:
+            lanes = _angle(gy, gx)
+        else:
+            lanes = gx if quantity == GX else gy
+        store_within(out, (y, x), lanes)
+
+
 @kernel
 def fill_gradient(
     pixels: Pixels, recipe: Filter, quantity: int, out: Floats2, top: int, bottom: int
 ) -> None:
     """Write GX, GY, MAGNITUDE or DIRECTION to rows of `out`."""
-    width, start = pixels.shape[1], margin_of(1)
-    stream, row = new_stream(pixels.shape, recipe, top, bottom), new_line(3, width, 1)
+    stream = new_stream(pixels.shape, recipe, top, bottom)
     for y in range(top, bottom):
-        gradient_row(pixels, recipe, stream, y, row)
-        for x in range(0, width, LANES):
-            if quantity == DIRECTION:
-                lanes = _angle(load(row, (GY, start + x)), load(row, (GX, start + x)))
-            elif quantity == MAGNITUDE:
-                lanes = sqrt(load(row, (SQUARED, start + x)))
-            else:
-                lanes = load(row, (quantity, start + x))
-            store_within(out, (y, x), lanes)
+        advance(pixels, recipe, stream, y)
+        _write_row(recipe, stream, quantity, y, out)

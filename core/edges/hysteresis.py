@@ -8,30 +8,36 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Bits2, Bytes2, Longs1
+from core.arrays import Bits2, Bytes2, Longs1, Longs2
+from core.edges.rows import WIDE, unsigned
 from core.kernels import inline, kernel, step
-from core.lanes import LANES, store_within, unpack, where
+from core.lanes import store_within, uncounted, unpack, where
 
-WORD = 64
+WORD = WIDE
+END = -1
 ONE, LAST = np.uint64(1), np.uint64(WORD - 1)
 
 
 class Chains(NamedTuple):
     candidates: Bits2  # weak or strong
     kept: Bits2
+    # A stack that holds a word at most once: each names the word under it, or is 0 if not there.
+    under: Longs2
 
     @classmethod
     def empty(cls, height: int, width: int) -> "Chains":
         shape = height + 2, -(-width // WORD) + 2
-        return cls(np.zeros(shape, np.uint64), np.zeros(shape, np.uint64))
+        return cls(
+            np.zeros(shape, np.uint64), np.zeros(shape, np.uint64), np.zeros(shape, np.int64)
+        )
 
 
+@uncounted
 @inline
-def mark(chains: Chains, y: int, x: int, candidates: np.uint32, strong: np.uint32) -> None:
-    """Record the lanes of pixels from (x, y) on."""
-    row, word, shift = np.uint64(y + 1), np.uint64(x) // np.uint64(WORD) + ONE, np.uint64(x) & LAST
-    chains.candidates[row, word] |= np.uint64(candidates) << shift
-    chains.kept[row, word] |= np.uint64(strong) << shift
+def mark(chains: Chains, y: int, x: int, candidates: np.uint64, strong: np.uint64) -> None:
+    """Record the word of pixels from (x, y) on."""
+    at = unsigned(y + 1), unsigned(x // WORD + 1)
+    chains.candidates[at], chains.kept[at] = candidates, strong
 
 
 @inline
@@ -50,49 +56,65 @@ def _along_runs(seeds: np.uint64, runs: np.uint64) -> np.uint64:
     return seeds
 
 
+@uncounted
 @inline
-def _touched(kept: Bits2, at: np.uint64, stride: np.uint64) -> np.uint64:
-    """Return the pixels of a word that are, or lie beside, kept pixels."""
-    above, below = at - stride, at + stride
-    left = kept[above - ONE] | kept[at - ONE] | kept[below - ONE]
-    right = kept[above + ONE] | kept[at + ONE] | kept[below + ONE]
-    return _widened(kept[above] | kept[at] | kept[below]) | left >> LAST | right << LAST
+def _waiting(chains: Chains, row: int, word: int) -> np.uint64:
+    at = unsigned(row), unsigned(word)
+    waiting: np.uint64 = chains.candidates[at] & ~chains.kept[at]
+    return waiting
 
 
+@uncounted
+@inline
+def _column(kept: Bits2, row: int, word: int) -> np.uint64:
+    at = unsigned(word)
+    bits: np.uint64 = (
+        kept[unsigned(row - 1), at] | kept[unsigned(row), at] | kept[unsigned(row + 1), at]
+    )
+    return bits
+
+
+@uncounted
+@inline
+def _reached(chains: Chains, row: int, word: int) -> np.uint64:
+    """Return the waiting pixels of a word that lie beside kept ones."""
+    kept = chains.kept
+    beside = _column(kept, row, word - 1) >> LAST | _column(kept, row, word + 1) << LAST
+    return (_widened(_column(kept, row, word)) | beside) & _waiting(chains, row, word)
+
+
+@uncounted
+@step
+def _follow(chains: Chains, row: int, word: int, top: int, bottom: int) -> None:
+    """Grow a word, then each neighbour that this reaches, and so on."""
+    under = chains.under
+    under[row, word] = END
+    latest = row << 32 | word
+    while latest != END:
+        row, word = latest >> 32, latest & 0xFFFF_FFFF
+        latest, under[unsigned(row), unsigned(word)] = under[unsigned(row), unsigned(word)], 0
+        added = _along_runs(_reached(chains, row, word), _waiting(chains, row, word))
+        chains.kept[unsigned(row), unsigned(word)] |= added
+        reached = added << LAST, _widened(added), added >> LAST
+        for near_row in range(max(row - 1, top + 1), min(row + 2, bottom + 1)):
+            for side in range(3):
+                near = word - 1 + side
+                at = unsigned(near_row), unsigned(near)
+                if reached[side] & _waiting(chains, near_row, near) and not under[at]:
+                    under[at], latest = latest, near_row << 32 | near
+
+
+@uncounted
 @step
 def link_rows(chains: Chains, first: int, last: int, top: int, bottom: int) -> None:
     """Follow the chains from rows `first` to `last` for as long as they stay in `top` to `bottom`.
 
     Bits are only ever set, and only rightly, so it does no harm to see another band half done.
     """
-    stride = chains.kept.shape[1]
-    candidates, kept = chains.candidates.reshape(-1), chains.kept.reshape(-1)
-    start, stop = (top + 1) * stride, (bottom + 1) * stride
-    # A stack that holds a word at most once: each names the one under it, or 0 if it is not there.
-    under = np.zeros(stop - start, np.int64)
-    for word in range((first + 1) * stride, (last + 1) * stride):
-        under[word - start] = -1
-        latest = word
-        while latest >= 0:
-            at, slot = np.uint64(latest), np.uint64(latest - start)
-            here, latest, under[slot] = latest, under[slot], 0
-            seeds = _touched(kept, at, np.uint64(stride)) & candidates[at] & ~kept[at]
-            if not seeds:
-                continue
-            added = _along_runs(seeds, candidates[at]) & ~kept[at]
-            kept[at] |= added
-            for row in (here - stride, here, here + stride):
-                if start <= row < stop:
-                    for near, bits in (
-                        (row - 1, added << LAST),
-                        (row, _widened(added)),
-                        (row + 1, added >> LAST),
-                    ):
-                        if (
-                            bits & candidates[np.uint64(near)] & ~kept[np.uint64(near)]
-                            and not under[near - start]
-                        ):
-                            under[near - start], latest = latest, near
+    for row in range(first + 1, last + 1):
+        for word in range(1, chains.kept.shape[1] - 1):
+            if _reached(chains, row, word):
+                _follow(chains, row, word, top, bottom)
 
 
 @kernel
@@ -106,6 +128,6 @@ def link_bands(chains: Chains, seams: Longs1) -> None:
 def draw(bits: Bits2, out: Bytes2, top: int, bottom: int) -> None:
     """Write set bits as 255, and others as 0."""
     for y in range(top, bottom):
-        for x in range(0, out.shape[1], LANES):
-            word = bits[y + 1, x // WORD + 1] >> (np.uint64(x) & LAST)
-            store_within(out, (y, x), where(unpack(np.uint32(word)), 255, 0))
+        for x in range(0, out.shape[1], WORD):
+            word = bits[unsigned(y + 1), unsigned(x // WORD + 1)]
+            store_within(out, (y, x), where(unpack(word), 255, 0))

@@ -4,25 +4,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats2, Floats3, Mask2, Pixels, Shorts2
-from core.edges.gradient import GX, GY, SQUARED, Filter, gradient_row, new_stream
+from core.arrays import Bits3, Floats2, Mask2, Pixels, Shorts2
+from core.edges.gradient import Filter, Stream, advance, gradient_at, new_stream
 from core.edges.hysteresis import Chains, link_rows, mark
-from core.edges.rows import margin_of, new_rows, rounded_up
+from core.edges.rows import CACHE_LINE, WIDE, new_rows, unsigned
 from core.kernels import inline, kernel, step
 from core.lanes import (
-    LANES,
-    Flags,
+    Lanes,
     fill,
     load,
     load_within,
     pack,
     store,
     store_within,
+    uncounted,
+    unpack,
     upper_half,
     where,
 )
 
-TAN_22 = 0.41421356  # halfway between an axis and a diagonal
+LEVEL, UPRIGHT, FALLING = range(3)  # which way the gradient points, if not up to the right
+COS_22_SQUARED = 0.85355339  # halfway between an axis and a diagonal
 # Squared magnitudes this close are equal, so that rounding never decides between them.
 TIE = 1 + 5e-5
 
@@ -37,70 +39,106 @@ class Wanted(NamedTuple):
     grades: Shorts2  # empty, or the upper 16 bits of each squared magnitude, negated off ridges
 
 
-@inline
-def _is_ridge(rows: Floats3, above: int, here: int, below: int, x: int) -> Flags:
-    """Compare each pixel with its two neighbours in the nearest of four directions."""
-    gx, gy = load(rows, (here, GX, x)), load(rows, (here, GY, x))
-    level, upright = abs(gy) < TAN_22 * abs(gx), abs(gx) < TAN_22 * abs(gy)
-    falling = gx * gy > 0
-    before = where(
-        falling, load(rows, (above, SQUARED, x - 1)), load(rows, (above, SQUARED, x + 1))
-    )
-    after = where(falling, load(rows, (below, SQUARED, x + 1)), load(rows, (below, SQUARED, x - 1)))
-    before = where(upright, load(rows, (above, SQUARED, x)), before)
-    after = where(upright, load(rows, (below, SQUARED, x)), after)
-    before = where(level, load(rows, (here, SQUARED, x - 1)), before)
-    after = where(level, load(rows, (here, SQUARED, x + 1)), after)
-    # A clean step along an axis has two equal sides, and the first is taken.
-    after *= where(level | upright, 1 / TIE, TIE)
-    squared = load(rows, (here, SQUARED, x))
-    return (squared > TIE * before) & (squared > after)
+class Thinner(NamedTuple):
+    """The latest three rows of the gradient; row y is in slot y mod 3."""
+
+    squares: Floats2  # (slot, margin + x); 0 outside the image
+    sectors: Bits3  # (slot, word, LEVEL or UPRIGHT or FALLING)
+    peaks: Floats2  # the largest square on a ridge, for each lane
 
 
+@uncounted
 @step
-def _thin_row(rows: Floats3, y: int, width: int, wanted: Wanted, peaks: Floats2) -> None:
+def _measure_row(recipe: Filter, stream: Stream, thinner: Thinner, y: int, width: int) -> None:
+    """Store each pixel's squared magnitude, and the nearest of four directions."""
+    slot, sectors = unsigned(y % 3), thinner.sectors
+    for x in range(0, width, WIDE):
+        gx, gy, squared = gradient_at(recipe, stream, False, y, x)
+        store(thinner.squares, (slot, CACHE_LINE + x), squared)
+        word = unsigned(x // WIDE)
+        sectors[slot, word, LEVEL] = pack(gx * gx > COS_22_SQUARED * squared)
+        sectors[slot, word, UPRIGHT] = pack(gy * gy > COS_22_SQUARED * squared)
+        sectors[slot, word, FALLING] = pack(gx * gy > 0)
+    _clear(thinner, y, width, width + 1)
+
+
+@uncounted
+@inline
+def _clear(thinner: Thinner, y: int, start: int, stop: int) -> None:
+    for x in range(start, stop, WIDE):
+        store_within(thinner.squares, (y % 3, CACHE_LINE + x), fill(0, WIDE))
+
+
+@uncounted
+@inline
+def _neighbours(thinner: Thinner, slots: tuple[int, int, int], x: int, side: int) -> Lanes:
+    """Return the squares one step across the edge: before (side −1) or after (side 1)."""
+    squares, here, other = thinner.squares, slots[1], slots[1 + side]
+    sector, at = thinner.sectors[unsigned(here), unsigned(x // WIDE)], CACHE_LINE + x
+    falling, rising = (
+        load(squares, (other, at + side), WIDE),
+        load(squares, (other, at - side), WIDE),
+    )
+    near = where(unpack(sector[FALLING]), falling, rising)
+    near = where(unpack(sector[UPRIGHT]), load(squares, (other, at), WIDE), near)
+    return where(unpack(sector[LEVEL]), load(squares, (here, at + side), WIDE), near)
+
+
+@uncounted
+@inline
+def _ridges(thinner: Thinner, slots: tuple[int, int, int], x: int, squared: Lanes) -> np.uint64:
+    before, after = _neighbours(thinner, slots, x, -1), _neighbours(thinner, slots, x, 1)
+    sector = thinner.sectors[unsigned(slots[1]), unsigned(x // WIDE)]
+    clearly = squared * (1 / TIE)
+    # A clean step along an axis has two equal sides, and the first is taken.
+    tied = (sector[LEVEL] | sector[UPRIGHT]) & pack(squared * TIE > after)
+    ridges: np.uint64 = pack(clearly > before) & (pack(clearly > after) | tied)
+    return ridges
+
+
+@uncounted
+@step
+def _thin_row(thinner: Thinner, y: int, width: int, wanted: Wanted) -> None:
     valid, low, high, chains, grades = wanted
-    above, here, below = (y + 2) % 3, y % 3, (y + 1) % 3
-    start, peak = margin_of(1), load(peaks, (0, 0))
-    for x in range(0, width, LANES):
-        squared = load(rows, (here, SQUARED, start + x))
-        ridge = _is_ridge(rows, above, here, below, start + x)
+    slots = (y + 2) % 3, y % 3, (y + 1) % 3
+    peak = load(thinner.peaks, (0, 0), WIDE)
+    for x in range(0, width, WIDE):
+        squared = load(thinner.squares, (slots[1], CACHE_LINE + x), WIDE)
+        ridges = pack(squared >= low)
         if len(valid):
-            ridge = ridge & (load_within(valid, (y, x)) > 0)
+            ridges &= pack(load_within(valid, (y, x), WIDE) > 0)
+        if ridges:
+            ridges &= _ridges(thinner, slots, x, squared)
         if len(grades):
-            graded = where(ridge, squared, -squared)
+            graded = where(unpack(ridges), squared, -squared)
             peak = where(graded > peak, graded, peak)
             store_within(grades, (y, x), upper_half(graded))
         else:
-            mark(chains, y, x, pack(ridge & (squared >= low)), pack(ridge & (squared >= high)))
-    store(peaks, (0, 0), peak)
-
-
-@inline
-def _clear(rows: Floats3, slot: int, start: int, stop: int) -> None:
-    for x in range(start, stop, LANES):
-        store_within(rows, (slot, SQUARED, margin_of(1) + x), fill(0))
+            mark(chains, y, x, ridges, ridges & pack(squared >= high))
+    store(thinner.peaks, (0, 0), peak)
 
 
 @kernel
 def find_ridges(pixels: Pixels, recipe: Filter, wanted: Wanted, top: int, bottom: int) -> float:
     """Mark and link, or else grade, the ridges of a band. Return the largest square graded."""
     height, width, _ = pixels.shape
-    stream = new_stream(pixels.shape, recipe, max(top - 1, 0), min(bottom + 1, height))
-    rows = new_rows(3, 3, rounded_up(width, LANES) + 2 * margin_of(1))
-    peaks = new_rows(1, 1, LANES)[0]
-    for y in range(max(top - 1, 0), bottom + 1):
-        if y < height:
-            gradient_row(pixels, recipe, stream, y, rows[y % 3])
-        # Outside the image there is no gradient.
-        _clear(rows, y % 3, width if y < height else 0, width + 1)
+    first, last = max(top - 1, 0), min(bottom + 1, height)
+    stream = new_stream(pixels.shape, recipe, first, last)
+    sectors = np.empty((3, width // WIDE + 1, 3), np.uint64)
+    thinner = Thinner(new_rows(1, 3, width, 1)[0], sectors, new_rows(1, 1, WIDE, 0)[0])
+    for y in range(first, bottom + 1):
+        if y < last:
+            advance(pixels, recipe, stream, y)
+            _measure_row(recipe, stream, thinner, y, width)
+        else:
+            _clear(thinner, y, 0, width)
         if y > top:
-            _thin_row(rows, y - 1, width, wanted, peaks)
+            _thin_row(thinner, y - 1, width, wanted)
     if not len(wanted.grades):
         link_rows(wanted.chains, top, bottom, top, bottom)
     peak = 0.0
-    for lane in range(LANES):
-        peak = max(peak, peaks[0, lane])
+    for lane in range(WIDE):
+        peak = max(peak, thinner.peaks[0, lane])
     return peak
 
 
@@ -110,7 +148,7 @@ def sort_grades(
 ) -> None:
     """Mark and link the ridges of a band, as `find_ridges` does when it knows the thresholds."""
     for y in range(top, bottom):
-        for x in range(0, grades.shape[1], LANES):
-            lanes = load_within(grades, (y, x))
+        for x in range(0, grades.shape[1], WIDE):
+            lanes = load_within(grades, (y, x), WIDE)
             mark(chains, y, x, pack(lanes >= low), pack(lanes >= high))
     link_rows(chains, top, bottom, top, bottom)

@@ -9,15 +9,18 @@ import numpy as np
 
 from core.arrays import Floats1, Floats2, Floats3, Longs1
 from core.kernels import inline, step
-from core.lanes import LANES, Lanes, load
+from core.lanes import Lanes, load, uncounted
 
+WIDE = 64  # lanes in a loop over taps, enough to hide the work of fetching each tap
 CACHE_LINE = 16  # floats
+
+unsigned = np.uint64  # such an index needs no check for counting from the end
 
 
 class Ring(NamedTuple):
     """The latest rows of an image, each of which takes the slot of one that is done with."""
 
-    rows: Floats3  # (slot, channel, x)
+    rows: Floats3  # (slot, channel, margin + x)
     slots: Longs1  # the slot of row y is slots[y − first], also where y is mirrored
     first: int
     filled: Longs1  # one item: the next row to write
@@ -35,41 +38,38 @@ def rounded_up(count: int, unit: int) -> int:
     return (count + unit - 1) // unit * unit
 
 
-@step
-def new_rows(count: int, channels: int, width: int) -> Floats3:
-    """Return zeros that start on a cache line, with room for whole lanes in each row."""
-    width = rounded_up(width, LANES)
-    size = count * channels * width
-    memory = np.zeros(size + CACHE_LINE, np.float32)
-    start = -(np.int64(memory.ctypes.data) // 4) % CACHE_LINE
-    return memory[start : start + size].reshape(count, channels, width)
-
-
-@step
-def new_line(count: int, width: int, reach: int) -> Floats2:
-    """Return rows to filter across. Pixel x is at `margin_of(reach) + x`."""
-    lines: Floats2 = new_rows(1, count, rounded_up(width, LANES) + 2 * margin_of(reach))[0]
-    return lines
-
-
 @inline
 def margin_of(reach: int) -> int:
     return rounded_up(reach, CACHE_LINE)
 
 
 @step
-def new_ring(shape: tuple[int, ...], reach: int, top: int, bottom: int) -> Ring:
-    """Return a ring for filtering rows `top` to `bottom` of a (height, width, channels) image."""
+def new_rows(count: int, channels: int, width: int, reach: int) -> Floats3:
+    """Return zeros with room for whole vectors, and for `margin_of(reach)` on both sides.
+
+    Each row starts on a cache line, and the spare line keeps rows out of each other's cache sets.
+    """
+    length = rounded_up(width, WIDE) + 2 * margin_of(reach) + CACHE_LINE
+    size = count * channels * length
+    memory = np.zeros(size + CACHE_LINE, np.float32)
+    start = -(np.int64(memory.ctypes.data) // 4) % CACHE_LINE
+    return memory[start : start + size].reshape(count, channels, length)
+
+
+@step
+def new_ring(shape: tuple[int, ...], reach: int, ahead: int, top: int, bottom: int) -> Ring:
+    """Return a ring to filter rows `top` to `bottom` of an image, up to `ahead` rows early."""
     height, width, channels = shape
-    count = min(2 * reach + 1, height)
-    slots = np.empty(bottom - top + 2 * reach, np.int64)
+    count = min(2 * reach + 1 + ahead, height)
+    slots = np.empty(bottom - top + 2 * reach + ahead, np.int64)
     for index in range(len(slots)):
         slots[index] = mirrored(top - reach + index, height) % count
     filled = np.empty(1, np.int64)
     filled[0] = max(top - reach, 0)
-    return Ring(new_rows(count, channels, width), slots, top - reach, filled)
+    return Ring(new_rows(count, channels, width, 1), slots, top - reach, filled)
 
 
+@uncounted
 @inline
 def missing_rows(ring: Ring, stop: int) -> range:
     """Return the rows before `stop` that the caller must now write."""
@@ -77,31 +77,35 @@ def missing_rows(ring: Ring, stop: int) -> range:
     return range(start, stop)
 
 
+@uncounted
 @inline
 def slot_of(ring: Ring, y: int) -> int:
-    return ring.slots[np.uint64(y - ring.first)]  # type: ignore[no-any-return]
+    slot: int = ring.slots[unsigned(y - ring.first)]
+    return slot
 
 
+@uncounted
 @inline
 def ring_lanes(ring: Ring, channel: int, y: int, x: int) -> Lanes:
-    return load(ring.rows, (slot_of(ring, y), channel, x))
+    return load(ring.rows, (slot_of(ring, y), channel, CACHE_LINE + x), WIDE)
 
 
+@uncounted
 @inline
 def mirror_ends(lines: Floats2, line: int, width: int, reach: int) -> None:
-    start = margin_of(reach)
+    row, start = unsigned(line), margin_of(reach)
     end = start + width
     # Both ends grow together, so a row shorter than the reach is mirrored again and again.
     for distance in range(reach):
-        lines[line, start - 1 - distance] = lines[line, start + distance]
-        lines[line, end + distance] = lines[line, end - 1 - distance]
+        lines[row, unsigned(start - 1 - distance)] = lines[row, unsigned(start + distance)]
+        lines[row, unsigned(end + distance)] = lines[row, unsigned(end - 1 - distance)]
 
 
+@uncounted
 @inline
 def smooth_across(lines: Floats2, line: int, x: int, taps: Floats1) -> Lanes:
-    total = taps[0] * load(lines, (line, x))
+    total = taps[0] * load(lines, (line, x), WIDE)
     for distance in range(1, len(taps)):
-        total += taps[distance] * (
-            load(lines, (line, x + distance)) + load(lines, (line, x - distance))
-        )
+        pair = load(lines, (line, x + distance), WIDE) + load(lines, (line, x - distance), WIDE)
+        total += taps[unsigned(distance)] * pair
     return total
