@@ -146,6 +146,24 @@ def sqrt(_: Any, lanes: Any) -> Any:
 
 
 @_operation
+def floor(_: Any, lanes: Any) -> Any:
+    return lanes(lanes), _lowering(partial(_builtin, "floor"))
+
+
+@_operation
+def lane_sum(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, as a number."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        name = f"llvm.vector.reduce.fadd.v{lanes.count}f32"
+        added = _call(builder, name, _FLOAT, _FLOAT(-0.0), vector)
+        added.fastmath.add("reassoc")
+        return added
+
+    return types.float32(lanes), _lowering(emit)
+
+
+@_operation
 def to_bits(_: Any, lanes: Any) -> Any:
     """Each float's bits, read as a signed integer: a scaled logarithm, nearly."""
     return lanes(lanes), _lowering(lambda b, a: b.sitofp(b.bitcast(a, _like(a, _INT)), a.type))

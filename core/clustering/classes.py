@@ -12,17 +12,23 @@ MOST_CLASSES = 256
 MOST_ESTIMATED = 12
 MOST_WITHOUT_ELBOW = 8
 SHARP_ELBOW = 2.0
+LEAST_GAIN = 0.15  # of the error; luck in the starts gives less
 EXPLAINED = 0.9
 
 
-def estimate_k(planes: Floats2, weights: Floats1) -> int:
-    """Choose k for weighted points, (dimensions, count), from how their k-means error falls."""
+def estimate_k(planes: Floats2, weights: Floats1, noise: float = 0.0) -> int:
+    """Choose k for weighted points, (dimensions, count), from how their k-means error falls.
+
+    For points that were denoised, `noise` is what they had: finer structure is not believed.
+    """
     few, mass = summary(planes, weights, SUMMARY_POINTS)
     fits = (cluster(few.T, k, mass, restarts=4) for k in range(1, MOST_ESTIMATED + 2))
-    return elbow([fit.error if fit.reach > SAME else 0.0 for fit in fits])
+    return elbow(
+        [fit.error if fit.reach > SAME else 0.0 for fit in fits], mass.sum() * noise**2 / 4
+    )
 
 
-def elbow(errors: Sequence[float]) -> int:
+def elbow(errors: Sequence[float], unexplained: float = 0.0) -> int:
     """Choose k from the errors at k = 1, 2, ….
 
     It is the last k whose gain dwarfs all later ones, by more than on evenly spread values.
@@ -31,9 +37,15 @@ def elbow(errors: Sequence[float]) -> int:
     curve = np.array(errors)
     if not curve.all():
         return int(np.argmin(curve)) + 1
-    gains = -np.diff(curve) / -np.diff(np.arange(1, len(curve) + 1) ** -2.0)
-    sharp = [k for k in range(2, len(curve)) if gains[k - 2] > SHARP_ELBOW * gains[k - 1]]
-    sharp = [k for k in sharp if curve[k - 2] - curve[k - 1] > 2 * -np.diff(curve[k - 1 :]).min()]
+    gains = -np.diff(curve)
+    relative = gains / -np.diff(np.arange(1, len(curve) + 1) ** -2.0)
+    sharp = [
+        k
+        for k in range(2, len(curve))
+        if relative[k - 2] > SHARP_ELBOW * relative[k - 1]
+        and gains[k - 2]
+        > max(SHARP_ELBOW * gains[k - 1 :].max(), LEAST_GAIN * (curve[k - 2] + unexplained))
+    ]
     enough = int(np.count_nonzero(curve > (1 - EXPLAINED) * curve[0])) + 1
     return max(sharp, default=min(enough, MOST_WITHOUT_ELBOW))
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats1, Floats2, Floats3, Ints1, Mask2
-from core.clustering.lanes import WIDTH
 from core.clustering.nearest import first_above
 from core.clustering.window import (
     EPANECHNIKOV,
@@ -14,6 +13,7 @@ from core.clustering.window import (
     FUSED,
     GAUSSIAN,
     GAUSSIAN_REACH,
+    WIDTH,
     Samples,
     Window,
     claim,
@@ -105,6 +105,7 @@ def _climb(
     """Follow a path from each cell, in one part of a band, that has none yet."""
     values, channels, height, width, cell, shape = samples
     owners, gaps, ends = paths
+    owner_bits = owners.view(np.float32)
     stride, reach = width + WIDTH, np.float32(GAUSSIAN_REACH if shape == GAUSSIAN else 1)
     span = 2 * reach / cell + 2
     distances = np.empty(int(min(span, height)) * (int(min(span, width)) + WIDTH), np.float32)
@@ -120,7 +121,7 @@ def _climb(
         for channel in range(channels):
             point[channel] = values[channel * height * stride + start]
         point[channels], point[channels + 1] = start % stride, start // stride
-        path = np.int32(start)
+        path = np.int32(start).view(np.float32)
         for steps in range(MOST_STEPS):
             window = _window_around(samples, point, reach)
             if shape == EPANECHNIKOV and channels == FUSED:
@@ -135,10 +136,10 @@ def _climb(
             if radius > 0 or (steps == 0 and cell == 0):
                 first, last = _cells_within(y, radius / cell, top, bottom) if cell else (0, 1)
                 limit = max(radius * radius, start_limit)
-                claim(window, distances, (first, last), stride, limit, path, owners, gaps)
+                claim(window, distances, (first, last), stride, limit, path, owner_bits, gaps)
             if arrived:
                 break
-        owners[start], gaps[start] = path, 0
+        owners[start], gaps[start] = start, 0
         for channel in range(ends.shape[1]):
             ends[start, channel] = point[channel]
 

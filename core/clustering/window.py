@@ -7,20 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1, Ints1
-from core.clustering.lanes import (
-    WIDTH,
-    Lanes,
-    counting,
-    load,
-    spread,
-    store,
-    store_below,
-    total,
-    where_below,
-)
+from core.arrays import Floats1
+from core.clustering.exponential import exp
 from core.kernels import inline
+from core.lanes import Lanes, fill, lane_sum, load, store, uncounted, where
 
+WIDTH = 16  # lanes: one row of a window of radius 8
+COUNTING = np.arange(WIDTH, dtype=np.float32)
 EPANECHNIKOV, GAUSSIAN, RECTANGULAR = range(3)
 GAUSSIAN_REACH = 3.0  # standard deviations
 FUSED = 3  # channels whose sums stay in registers
@@ -50,22 +43,18 @@ def _combine(distance: Lanes, offset: Lanes, kernel: int) -> Lanes:
     """Add one more axis to a distance. In a box, the distance is the largest along any axis."""
     square = offset * offset
     if kernel == RECTANGULAR:
-        return where_below(distance, square, square, distance)
+        return where(distance < square, square, distance)
     return distance + square
 
 
 @inline
 def _weight(distance: Lanes, kernel: int) -> Lanes:
-    if kernel != GAUSSIAN:
-        return where_below(distance, 1.0, 1.0, 0.0)
-    # exp(−d / 2) is the 16th power of exp(−d / 32), whose series is short.
-    x = distance * (-1 / 32)
-    root = 1.0 + x * (1.0 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))
-    for _ in range(4):
-        root *= root
-    return where_below(distance, GAUSSIAN_REACH**2, root, 0.0)
+    if kernel == GAUSSIAN:
+        return where(distance < GAUSSIAN_REACH**2, exp(-0.5 * distance), 0.0)
+    return where(distance < 1.0, 1.0, 0.0)
 
 
+@uncounted
 @inline
 def mean_offset(
     samples: Samples, kernel: int, window: Window, point: Floats1, distances: Floats1, out: Floats1
@@ -74,24 +63,24 @@ def mean_offset(
     values, channels, height, width, cell, _ = samples
     stride = width + WIDTH
     plane = height * stride
-    first, second, third = spread(point[0]), spread(point[1]), spread(point[2])
-    mass = sum_first = sum_second = sum_third = sum_x = sum_y = spread(0.0)
+    first, second, third = fill(point[0], WIDTH), fill(point[1], WIDTH), fill(point[2], WIDTH)
+    mass = sum_first = sum_second = sum_third = sum_x = sum_y = fill(0.0, WIDTH)
     slot = 0
     for left in range(window.left, window.right, WIDTH):
-        dx = counting() + (np.float32(left) - point[channels])
-        dy = spread(np.float32(window.top) - point[channels + 1])
-        across, column_mass = (dx * cell) * (dx * cell), spread(0.0)
+        dx = load(COUNTING, (0,), WIDTH) + (np.float32(left) - point[channels])
+        dy = fill(np.float32(window.top) - point[channels + 1], WIDTH)
+        across, column_mass = (dx * cell) * (dx * cell), fill(0.0, WIDTH)
         for y in range(window.top, window.bottom):
             at = y * stride + left
-            a = load(values, at) - first
-            b = load(values, at + plane) - second
-            c = load(values, at + 2 * plane) - third
+            a = load(values, (at,), WIDTH) - first
+            b = load(values, (at + plane,), WIDTH) - second
+            c = load(values, (at + 2 * plane,), WIDTH) - third
             distance = _combine(_combine(across, dy * cell, kernel), a, kernel)
             distance = _combine(_combine(distance, b, kernel), c, kernel)
             for channel in range(FUSED, channels):
-                offset = load(values, at + channel * plane) - point[channel]
+                offset = load(values, (at + channel * plane,), WIDTH) - point[channel]
                 distance = _combine(distance, offset, kernel)
-            store(distances, slot, distance)
+            store(distances, (slot,), distance)
             weight = _weight(distance, kernel)
             column_mass += weight
             sum_first += weight * a
@@ -102,22 +91,25 @@ def mean_offset(
         mass += column_mass
         sum_x += column_mass * dx
 
-    whole = total(mass)
+    whole = lane_sum(mass)
     share = np.float32(1) / whole
-    out[0], out[1] = total(sum_first) * share, total(sum_second) * share
-    out[2] = total(sum_third) * share
-    out[channels], out[channels + 1] = total(sum_x) * share, total(sum_y) * share
+    out[0], out[1] = lane_sum(sum_first) * share, lane_sum(sum_second) * share
+    out[2] = lane_sum(sum_third) * share
+    out[channels], out[channels + 1] = lane_sum(sum_x) * share, lane_sum(sum_y) * share
     for channel in range(FUSED, channels):
-        sums, slot = spread(0.0), 0
+        sums, slot = fill(0.0, WIDTH), 0
         for left in range(window.left, window.right, WIDTH):
             for y in range(window.top, window.bottom):
-                offset = load(values, channel * plane + y * stride + left) - point[channel]
-                sums += _weight(load(distances, slot), kernel) * offset
+                offset = (
+                    load(values, (channel * plane + y * stride + left,), WIDTH) - point[channel]
+                )
+                sums += _weight(load(distances, (slot,), WIDTH), kernel) * offset
                 slot += WIDTH
-        out[channel] = total(sums) * share
+        out[channel] = lane_sum(sums) * share
     return bool(whole > 0)
 
 
+@uncounted
 @inline
 def claim(
     window: Window,
@@ -125,17 +117,23 @@ def claim(
     rows: tuple[int, int],
     stride: int,
     limit: np.float32,
-    path: np.int32,
-    owners: Ints1,
+    path: np.float32,
+    owners: Floats1,
     gaps: Floats1,
 ) -> None:
-    """Give to `path` the samples of these rows that are within `limit`, and nearest to it."""
+    """Give to `path` the samples of these rows that are within `limit`, and nearest to it.
+
+    Lanes hold floats, so `path` and `owners` are the bits of integers, which are only copied.
+    """
     column = 0
     for left in range(window.left, window.right, WIDTH):
         for y in range(max(rows[0], window.top), min(rows[1], window.bottom)):
             at = y * stride + left
-            distance, gap = load(distances, column + (y - window.top) * WIDTH), load(gaps, at)
-            bound = where_below(gap, limit, gap, limit)
-            store_below(owners, at, distance, bound, path)
-            store(gaps, at, where_below(distance, bound, distance, gap))
+            distance, gap = (
+                load(distances, (column + (y - window.top) * WIDTH,), WIDTH),
+                load(gaps, (at,), WIDTH),
+            )
+            bound = where(gap < limit, gap, limit)
+            store(owners, (at,), where(distance < bound, path, load(owners, (at,), WIDTH)))
+            store(gaps, (at,), where(distance < bound, distance, gap))
         column += (window.bottom - window.top) * WIDTH
