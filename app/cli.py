@@ -1,8 +1,35 @@
 """The `edgecut` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
-from typing import Annotated
+import gc
+import os
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+
+from app.methods import ROUTES
+
+
+class Methods(TyperGroup):
+    """A subcommand for each method, built when it is named."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(ROUTES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in ROUTES:
+            ctx.fail(f"There is no method {cmd_name!r}. Choose from {', '.join(ROUTES)}.")
+        # A batch gives each core a file, so BLAS's own threads would only slow the start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Importing makes many objects and no garbage: collecting would take a tenth of its time.
+        gc.disable()
+        from app.batch.command import command_for
+
+        command = command_for(ROUTES[cmd_name])
+        gc.freeze()
+        gc.enable()
+        return command
+
 
 cli = typer.Typer(
     help="Find edges and regions in images.", no_args_is_help=True, add_completion=False
@@ -26,6 +53,13 @@ def worker() -> None:
     from app.service import run_worker
 
     run_worker()
+
+
+cli.add_typer(
+    typer.Typer(cls=Methods, no_args_is_help=True, subcommand_metavar="METHOD FILES_OR_FOLDERS..."),
+    name="run",
+    help="Run a method over files and folders, here or on a server.",
+)
 
 
 def main() -> None:

@@ -29,3 +29,10 @@ def available_cpus() -> int:
     cpus = len(affinity(0)) if affinity else os.cpu_count() or 1
     quotas = cgroup_numbers("cpu", "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     return min([cpus] + [math.ceil(quota / period) for quota, period in quotas])
+
+
+def available_memory() -> int:
+    import psutil
+
+    limits = cgroup_numbers("memory", "memory.max", "memory.limit_in_bytes")
+    return min([psutil.virtual_memory().total] + [limit[0] for limit in limits])

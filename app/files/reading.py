@@ -36,6 +36,7 @@ FORMATS = {
     "NPY": Format(rb"\x93NUMPY", "npy", ".npy"),
 }
 
+START_BYTES = 256  # enough to tell the format
 USUAL_CHANNELS = 4  # more than these, alpha aside, are seldom meant to be used all together
 FRAMES_AT_LIMIT = 8  # how many frames of the largest size may be drawn to reach a later one
 
@@ -87,7 +88,11 @@ def open_image(
     field: str = "image",
 ) -> ImageFile:
     """Read a file's header, and refuse what that already shows to be unusable."""
-    name = _format_of(data, field)
+    if not data:
+        raise Problem(422, "empty_file", f"`{field}` is an empty file.", field)
+    if not (name := format_of(data)):
+        detail = f"`{field}` is not an image in a format that is accepted: {', '.join(FORMATS)}."
+        raise Problem(415, "unsupported_format", detail, field)
     read = _reader(FORMATS[name])
     with _refusing_faults(name, field):
         header = read(data, page)
@@ -117,6 +122,11 @@ def open_image(
         (lambda: displayed(load_luma, 1)[..., 0]) if load_luma else None,
     )
     return ImageFile(source, name, header)
+
+
+def format_of(data: bytes) -> str | None:
+    start = data[:START_BYTES]
+    return next((name for name in FORMATS if re.match(FORMATS[name].start, start, re.DOTALL)), None)
 
 
 def read_mask(file: ImageFile) -> Mask2:
@@ -159,16 +169,6 @@ def _reader(known: Format) -> Callable[[bytes, int | None], Header]:
 def _differs(colors: Array, color: Sequence[int]) -> Mask2:
     planes = [colors[..., channel] != value for channel, value in enumerate(color)]
     return np.asarray(np.logical_or.reduce(planes))
-
-
-def _format_of(data: bytes, field: str) -> str:
-    if not data:
-        raise Problem(422, "empty_file", f"`{field}` is an empty file.", field)
-    for name, known in FORMATS.items():
-        if re.match(known.start, data[:256], re.DOTALL):
-            return name
-    detail = f"`{field}` is not an image in a format that is accepted: {', '.join(FORMATS)}."
-    raise Problem(415, "unsupported_format", detail, field)
 
 
 def _refuse_excess(header: Header, max_pixels: int, field: str) -> None:

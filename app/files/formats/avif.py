@@ -12,8 +12,8 @@ from app.files.formats.pillow import pixels_of
 from app.files.formats.values import stretched
 from app.files.orientation import exif_orientation
 from core.arrays import Array
+from core.machine import available_cpus
 from core.source import Layout
-from core.threads import available_cpus
 
 # The flags of an AV1 configuration box. Pillow would reduce every depth to 8 bits, unannounced.
 CONFIGURATION = re.compile(rb"av1C\x81.(.)", re.DOTALL)

@@ -17,8 +17,8 @@ from app.files.formats.tiff_colors import Meaning, meaning_of
 from app.files.formats.tiff_pages import holds_one_row_per_page, pages_of
 from app.files.orientation import ORIENTATION_TAG
 from core.arrays import Array
+from core.machine import available_cpus
 from core.source import Layout
-from core.threads import available_cpus
 
 # Readers of the data sets that span files are off: an upload must not name files to open.
 ONE_FILE = {"_multifile": False, "is_mmstack": False, "is_ndtiff": False, "is_ndpi": False}

@@ -1,0 +1,1 @@
+"""`edgecut run`: one method over many files, here or on a server."""
