@@ -14,7 +14,7 @@ from app.forms import Schema, fields_of
 from app.methods import Route
 
 Option = typer.Option
-Paths = typer.Argument(metavar="FILES_OR_FOLDERS...", exists=True, help="Folders go to any depth.")
+Paths = typer.Argument(metavar="FILES_OR_FOLDERS", exists=True, help="Folders go to any depth.")
 REMOTE_JOBS = 4
 
 
@@ -34,9 +34,9 @@ def command_for(route: Route) -> Any:
             Option(min=1, max=256, help=f"Files at a time: all cores, or {REMOTE_JOBS} remotely."),
         ] = None,
         force: Annotated[bool, Option("--force", help="Also redo what is done.")] = False,
-        **flags: list[str] | None,
+        **flags: list[str] | bool | None,
     ) -> None:
-        fields = {name: _values(given, schemas[name]) for name, given in flags.items() if given}
+        fields = {name: _values(given, schemas[name]) for name, given in flags.items()}
         try:
             recipe = Recipe(route, fields, mask)
         except REFUSALS as refusal:
@@ -52,8 +52,10 @@ def command_for(route: Route) -> Any:
     declared = [*common, *(_flag(name, schema) for name, schema in schemas.items())]
     run.__signature__ = inspect.Signature(declared)  # type: ignore[attr-defined]
     run.__annotations__ = {one.name: one.annotation for one in declared}
-    single = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-    single.command(route.name, help=route.method.description)(run)
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    # A flag may be spelled as its field is, with underscores.
+    spelling = {"token_normalize_func": lambda token: token.replace("_", "-")}
+    single.command(route.name, help=route.method.description, context_settings=spelling)(run)
     return typer.main.get_command(single)
 
 
@@ -68,25 +70,24 @@ def _engine(url: str | None, key: str | None, jobs: int | None) -> Engine:
 def _flag(name: str, schema: Schema) -> inspect.Parameter:
     """Declare a flag that takes text, so that the API's own validation judges it."""
     item = schema.get("items", schema)
-    notes = [schema["description"]]
+    notes = ["The files to write for each image." if name == "output" else schema["description"]]
     if "enum" in item:
         notes.append(f"Choices: {', '.join(map(str, item['enum']))}.")
     if "x-unit" in schema:
         notes.append(f"Unit: {schema['x-unit']}.")
-    default = schema.get("default", "")
-    option = Option(
-        *dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"]),
-        help=" ".join(notes),
-        metavar=("NAME" if "enum" in item else item["type"].upper()) + ",..." * ("items" in schema),
-        show_default=",".join(map(str, default)) if isinstance(default, list) else str(default),
-        rich_help_panel="Parameters",
-    )
-    annotation = Annotated[list[str] | None, option]
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
-    )
+    if (default := schema.get("default")) is not None:
+        notes.append(f"Default: {default[0] if name == 'output' else default}.")
+    flag, words = f"--{name.replace('_', '-')}", " ".join(notes)
+    value = ("NAME" if "enum" in item else item["type"].upper()) + ",..." * ("items" in schema)
+    annotation: Any = Annotated[list[str] | None, Option(flag, help=words, metavar=value)]
+    if schema["type"] == "boolean":
+        annotation = Annotated[bool | None, Option(f"{flag}/--no-{flag[2:]}", help=words)]
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=None, annotation=annotation)
 
 
-def _values(given: list[str], schema: Schema) -> list[str]:
-    """A list may be a repeated flag, or one with commas."""
-    return ",".join(given).split(",") if schema["type"] == "array" else given
+def _values(given: list[str] | bool | None, schema: Schema) -> list[str]:
+    """Return a flag's values as a form has them. A list may be repeated, or have commas."""
+    if isinstance(given, bool):
+        return [str(given).lower()]
+    return ",".join(given).split(",") if given and "items" in schema else given or []

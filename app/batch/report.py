@@ -18,9 +18,7 @@ class Outcome:
     skipped: int = 0
     seconds: float = 0
     failures: dict[str, str] = field(default_factory=dict)  # file → cause
-    warnings: dict[str, list[str]] = field(
-        default_factory=lambda: defaultdict(list)
-    )  # code → files
+    warnings: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by code
 
 
 def with_progress(items: Iterable[Item], total: int, title: str) -> Iterable[Item]:
