@@ -51,19 +51,21 @@ def _add_to(sums: Doubles2, index: int, start: int, lanes: Lanes, spare: Floats2
 def find_residuals(
     pencil: Pencil, panel: Floats2, values: Floats2, out: Floats2, first: int, last: int
 ) -> Doubles2:
-    """Write r = A x − λ M x. Return each vector's xᵀr and rᵀM⁻¹r."""
+    """Write r = A x − λ M x. Return each vector's xᵀr, rᵀM⁻¹r and xᵀMx."""
     graph, mass, ground = pencil
-    sums, spare = np.zeros((2, WIDTH)), np.empty((1, WIDTH), np.float32)
+    sums, spare = np.zeros((3, WIDTH)), np.empty((1, WIDTH), np.float32)
     for start in range(first, last, CHUNK):
-        along, squares = fill(0, WIDTH), fill(0, WIDTH)
+        along = squares = lengths = fill(0, WIDTH)
         for node in range(start, min(start + CHUNK, last)):
             own = row(panel, node)
             residual = _apply(graph, ground[node], panel, node) - mass[node] * own * row(values, 0)
             store(out, (node, 0), residual)
             along += own * residual
+            lengths += own * (mass[node] * own)
             squares += residual * (residual * (np.float32(1) / mass[node]))
         _add_to(sums, 0, 0, along, spare)
         _add_to(sums, 1, 0, squares, spare)
+        _add_to(sums, 2, 0, lengths, spare)
     return sums
 
 

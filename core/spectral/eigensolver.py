@@ -1,6 +1,7 @@
 """The extreme eigenpairs of a graph: dense when it is small, else multilevel LOBPCG."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,7 +22,7 @@ COARSE_ITERATIONS = 3
 MOST_DENSE_NODES = 1024
 COARSEST_NODES = 128
 LANCZOS_NODES = range(64, 2049)
-SHIFT = 0.02  # of the largest wanted eigenvalue
+SHIFT = 0.1  # of the largest wanted eigenvalue
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Eigenpairs:
 def ncut_eigenpairs(graph: Graph, count: int, tolerance: float = TOLERANCE) -> Eigenpairs:
     """Return the smallest `count` pairs of (D − W) y = λ D y, the constant one first."""
     pencil = Pencil.of_ncut(graph)
-    pairs = _smallest(pencil, count, tolerance)
+    pairs = _smallest(pencil, count, tolerance, _climb)
     if nulls := int(np.count_nonzero(pairs.values < NEGLIGIBLE)):
         _put_constant_first(pairs.vectors[:nulls], pencil.mass)
         pairs.values[0], pairs.residuals[:nulls] = 0, pairs.residuals[:nulls].max()
@@ -51,9 +52,9 @@ def ncut_eigenpairs(graph: Graph, count: int, tolerance: float = TOLERANCE) -> E
 def affinity_eigenpairs(graph: Graph, count: int, tolerance: float = TOLERANCE) -> Eigenpairs:
     """Return the largest `count` pairs of W x = λ x."""
     # Errors are judged against the distance from the largest degree, which can dwarf λ itself.
-    pairs = _smallest(Pencil.of_affinity(graph), count, tolerance / 10)
+    pairs = _smallest(Pencil.of_affinity(graph), count, tolerance / 10, _scatter)
     top = float(graph.degrees.max(initial=0))
-    return replace(pairs, values=top * (1 - pairs.values), residuals=top * pairs.residuals)
+    return replace(pairs, values=top * (1 - pairs.values))
 
 
 def leading_vector(graph: Graph) -> tuple[Floats1, bool]:
@@ -72,7 +73,9 @@ def leading_vector(graph: Graph) -> tuple[Floats1, bool]:
     return vector[:, 0], bool(residual < TOLERANCE)
 
 
-def _smallest(pencil: Pencil, count: int, tolerance: float) -> Eigenpairs:
+def _smallest(
+    pencil: Pencil, count: int, tolerance: float, start: Callable[[Level, int, int], Search]
+) -> Eigenpairs:
     if not pencil.graph.size:
         return Eigenpairs(np.empty(0), np.empty((0, 0), np.float32), np.empty(0), True)
     with one_blas_thread():
@@ -81,8 +84,9 @@ def _smallest(pencil: Pencil, count: int, tolerance: float) -> Eigenpairs:
         report(0.0, "coarsening the graph")
         # Spare vectors speed the last wanted ones, and catch those that a coarse level ranks late.
         panels = math.ceil(count * 4 / 3 / WIDTH)
-        search = _climb(Level(pencil, COARSEST_NODES + 2 * panels * WIDTH), panels, count)
+        search = start(Level(pencil, COARSEST_NODES + 2 * panels * WIDTH), panels, count)
         for iteration in range(MOST_ITERATIONS + 1):
+            search.level.shift(SHIFT * search.values[count - 1] + NEGLIGIBLE)
             report(1 - 3 / (iteration + 5), "refining eigenvectors")
             if (
                 converged := search.has_converged(count, tolerance)
@@ -116,7 +120,16 @@ def _climb(level: Level, panels: int, count: int) -> Search:
                 break
         coarse, top = below.basis[:panels], below.values[count - 1]
     level.shift(SHIFT * top + NEGLIGIBLE)
-    return Search(level, coarse)
+    return Search(
+        level, lambda index, out: coarse[index].take(level.parents, 0, out, "clip"), panels
+    )
+
+
+def _scatter(level: Level, panels: int, count: int) -> Search:
+    """Start a search from noise. W's eigenvectors are local, and coarse levels miss some."""
+    random = np.random.default_rng(0)
+    level.shift(SHIFT)
+    return Search(level, lambda _, out: random.standard_normal(dtype=np.float32, out=out), panels)
 
 
 def _first_block(coarsest: Coarsest, panels: int) -> Floats3:

@@ -1,15 +1,18 @@
 """LOBPCG (Knyazev 2001) on one level of the ladder."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from core.arrays import Array, Doubles1, Doubles2, Floats2, Floats3
+from core.arrays import Array, Doubles1, Doubles2, Floats2
 from core.spectral import blocks
 from core.spectral.blocks import WIDTH, new_panels
 from core.spectral.multilevel import Level
 
 NEGLIGIBLE = 1e-9  # an absolute error that is always accepted
 CAUTION = 2  # a cycle finds at least half of the energy of an error
-DEPENDENT = 1e-5  # a direction with less of its squared length outside the others is dropped
+SKEW = 1e-4  # the error in a squared length at which the block is made orthonormal again
+DEPENDENT = 1e-4  # a direction with less of its squared length outside the others is dropped
 
 
 class Search:
@@ -18,18 +21,17 @@ class Search:
     The first two are kept M-orthonormal, so only products with the new directions are computed.
     """
 
-    def __init__(self, level: Level, coarse: Floats3) -> None:
-        """Start from the vectors of the next coarser level, with their steps smoothed away."""
-        self.level, self.panels = level, len(coarse)
+    def __init__(self, level: Level, start: Callable[[int, Floats2], object], panels: int) -> None:
+        """`start(index, panel)` fills a panel with rough vectors, which are then smoothed."""
+        self.level, self.panels = level, panels
         self.graph = graph = level.pencil.graph
-        self.basis = new_panels(3 * self.panels, graph.size)
+        self.basis = new_panels(3 * panels, graph.size)
         self.residual = new_panels(graph.size)
-        for source, panel in zip(coarse, self.basis, strict=False):
-            np.take(source, level.parents, axis=0, out=panel, mode="clip")
+        for index, panel in enumerate(self.basis[:panels]):
+            start(index, panel)
             graph.over_nodes(blocks.smooth, level.pencil, level.steps, panel, self.residual)
             graph.over_nodes(blocks.smooth, level.pencil, level.steps, self.residual, panel)
-        self.energies = np.empty((0, 0))  # basisᵀ A basis, for the orthonormal blocks
-        self.improve()
+        self._restart()
 
     def vectors(self, count: int) -> Floats2:
         """Return the first vectors as rows."""
@@ -39,10 +41,17 @@ class Search:
 
     def has_converged(self, count: int, tolerance: float) -> bool:
         """Find new directions, and judge by them the relative error of the first eigenvalues."""
-        energies, drifts = self._find_directions()
+        energies, drifts, lengths = self._find_directions()
+        if np.abs(lengths - 1).max() > SKEW:
+            self._restart()
+            energies, drifts, lengths = self._find_directions()
         # An error lies in modes beyond the block, and matters more the nearer they are.
         margins = np.maximum(1 - self.values / max(self.values[-1], NEGLIGIBLE), 1e-12)
-        errors = np.minimum(CAUTION * energies / margins, self.residuals) + drifts
+        errors = (
+            np.minimum(CAUTION * energies / margins, self.residuals)
+            + drifts
+            + np.abs(lengths - 1) * self.values
+        )
         self.errors = errors
         return bool((errors <= tolerance * self.values + NEGLIGIBLE)[:count].all())
 
@@ -64,17 +73,22 @@ class Search:
         self.values = np.maximum(values[:width], 0)
         self.energies = kept.T * values @ kept
 
-    def _find_directions(self) -> tuple[Doubles1, Doubles1]:
-        """Precondition each residual r. Return rᵀA⁻¹r, and how far rounding has moved each λ."""
+    def _restart(self) -> None:
+        """Forget the steps, and every product that was carried along with rounding errors."""
+        self.energies = np.empty((0, 0))  # basisᵀ A basis, for the orthonormal blocks
+        self.improve()
+
+    def _find_directions(self) -> tuple[Doubles1, Doubles1, Doubles1]:
+        """Precondition each residual r. Return rᵀA⁻¹r, and xᵀr and xᵀMx, which show drift."""
         pencil, known = self.level.pencil, len(self.energies) // WIDTH
         energies, sums = [], []
         for panel, values in enumerate(self.values.astype(np.float32).reshape(-1, 1, WIDTH)):
             arguments = (pencil, self.basis[panel], values, self.residual)
             sums.append(self.graph.total(blocks.find_residuals, *arguments))
             energies.append(self.level.cycle(self.residual, self.basis[known + panel]))
-        drifts, squares = np.hstack(sums)
+        drifts, squares, lengths = np.hstack(sums)
         self.residuals = np.sqrt(squares)
-        return np.abs(np.concatenate(energies)), np.abs(drifts)
+        return np.abs(np.concatenate(energies)), np.abs(drifts), lengths
 
     def _gram_matrices(self) -> tuple[Doubles2, Doubles2]:
         known = len(self.energies)

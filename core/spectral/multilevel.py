@@ -20,7 +20,7 @@ class Coarsest:
         matrix, scale = pencil.symmetric()
         values, vectors = np.linalg.eigh(matrix)
         self.values, self.vectors = np.maximum(values, 0), vectors * scale[:, None]
-        self.shift(0.0)
+        self.amount = 0.0
 
     def shift(self, amount: float) -> None:
         self.amount = amount
@@ -36,6 +36,7 @@ class Level:
         graph = pencil.graph
         coarse, self.parents = coarsen(pencil, fewest)
         self.pencil, self.shifted, self.revisited = pencil, pencil, revisited
+        self.amount = 0.0
         self.coarser: Level | Coarsest = (
             Level(coarse, fewest, graph.size > TWO_STEPS_FROM * coarse.graph.size)
             if coarse.graph.size > fewest
@@ -46,6 +47,9 @@ class Level:
 
     def shift(self, amount: float) -> None:
         """Solve with A + amount · M from now on, since A itself may be singular."""
+        if self.amount / 2 < amount < self.amount * 2:
+            return
+        self.amount = amount
         graph, mass, ground = self.pencil
         self.shifted = Pencil(graph, mass, ground + np.float32(amount) * mass)
         self.steps = np.float32(DAMPING) / (graph.degrees + self.shifted.ground)

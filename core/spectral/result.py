@@ -65,7 +65,8 @@ class GraphResult(Result[Given]):
             chosen = np.linspace(0, len(places) - 1, MATRIX_NODES).astype(np.intp)
             if problem.radius:
                 # Evenly spread nodes would all be out of each other's reach.
-                remoteness = np.abs(places - places[len(places) // 2] + 0.25).max(axis=1)
+                centre = places[np.abs(places - places.mean(axis=0) - 0.5).sum(axis=1).argmin()]
+                remoteness = np.abs(places - centre + 0.25).max(axis=1)
                 chosen = np.sort(np.argsort(remoteness, kind="stable")[:MATRIX_NODES])
             places = places[chosen]
         sigma = problem.sigma_in_cells(self.parameters.sweep[0])
