@@ -5,9 +5,10 @@ import numpy as np
 from core.arrays import Array, Doubles1, Doubles2, Longs1
 from core.kernels import kernel
 from core.regions.runs import Runs
+from core.strips import strips
 from core.threads import in_parallel
 
-CHUNK = 65_536  # pixels widened to float64 at a time, which stay in the cache
+STRIP = 131_072  # pixels widened to float64 at a time
 
 
 def areas_of(runs: Runs) -> Longs1:
@@ -20,13 +21,11 @@ def areas_of(runs: Runs) -> Longs1:
 def means_of(runs: Runs, planes: Array) -> Doubles2:
     """Average (channels, height, width) of any type: (labels from 0 up, channels), 0 if absent."""
     areas = areas_of(runs)
-    height, width = runs.shape
-    rows = max(CHUNK // width, 1)
 
     def mean(plane: Array) -> Doubles1:
         sums = np.zeros(len(areas))
-        for top in range(0, height, rows):
-            _add_values(runs, np.array(plane[top : top + rows], np.float64, order="C"), top, sums)
+        for rows in strips(runs.shape, STRIP):
+            _add_values(runs, np.array(plane[rows], np.float64, order="C"), rows.start, sums)
         return sums / np.maximum(areas, 1)
 
     return np.stack(in_parallel(mean, planes), axis=1)

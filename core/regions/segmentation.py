@@ -12,7 +12,9 @@ from core.regions.components import connect
 from core.regions.merging import hosts_of_small
 from core.regions.numbering import ascending, darkest_first, in_reading_order, table_for
 from core.regions.runs import Runs, runs_of
+from core.regions.splitting import split_touching
 from core.result import Result, layer
+from core.source import Layout
 
 
 class SegmentationParameters(Parameters):
@@ -51,6 +53,11 @@ class SegmentationParameters(Parameters):
     def refines(self) -> bool:
         """Whether any step follows the method's own."""
         return self.background != "none" or self.separates or self.min_size > 1
+
+    def memory(self, layout: Layout) -> int:
+        # Bytes a pixel where runs average two pixels, as in noise.
+        steps = 12 * self.refines + 40 * (self.split > 0) + 40 * (self.min_size > 1)
+        return super().memory(layout) + steps * layout.size
 
 
 Given = TypeVar("Given", bound=SegmentationParameters, covariant=True)
@@ -103,10 +110,7 @@ class Segmentation(Result[Given]):
         classes = np.arange(runs.highest + 1, dtype=np.uint32)
 
         if parameters.separates or parameters.min_size > 1:
-            runs, part_classes = connect(runs)
-            if parameters.min_size > 1:
-                hosts = hosts_of_small(runs, self.image.features(), parameters.min_size)
-                runs = runs.relabelled(hosts)
+            runs, part_classes = self._objects(runs, background)
             if parameters.separates:
                 classes = part_classes
             else:
@@ -119,6 +123,17 @@ class Segmentation(Result[Given]):
         order = in_reading_order(runs) if by_first_pixel else ascending(runs)
         order = order[classes[order] != background]
         return runs.relabelled(table_for(order, runs.highest)), np.insert(classes[order], 0, 0)
+
+    def _objects(self, runs: Runs, background: int) -> tuple[Runs, Labels1]:
+        """Return connected parts after `split` and `min_size`, and the table, part → class."""
+        parts, classes = connect(runs)
+        if self.parameters.split:
+            parts, owners = split_touching(parts, classes != background, self.parameters.split)
+            classes = classes[owners]
+        if self.parameters.min_size > 1:
+            hosts = hosts_of_small(parts, self.image.features(), self.parameters.min_size)
+            parts = parts.relabelled(hosts)
+        return parts, classes
 
     def _background_class(self, runs: Runs) -> int:
         if self.parameters.background == "none" or not runs.highest:

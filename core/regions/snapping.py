@@ -13,14 +13,17 @@ from core.arrays import Doubles2, Doubles3, Floats1, Ints1, Labels1, Labels2, Pi
 from core.cues.noise import noise_level
 from core.image import Image
 from core.kernels import inline, kernel
+from core.regions.borders import label_at
 from core.regions.cells import Cells, cells_of
 from core.threads import in_parallel
 
 # Evidence is in log-odds.
 NEARNESS = 3.0  # for lying amid a label's cells
 AGREEMENT = 0.5  # for each of the eight neighbouring pixels that has the label
-HOPELESS = -6 * AGREEMENT
+HOPELESS = -4 * AGREEMENT
 DECISIVE = 12.0
+
+TEXTURE = 4.0  # its variance counts for more than that of noise, since neighbours share it
 SWEEPS = 6
 
 
@@ -79,7 +82,8 @@ def _list_moves(
             if _is_inside(coarse, row, column):
                 continue
             found, variance = _meet_rivals(cells, coarse, row, column, rivals)
-            _weigh_colors(rivals, found, variance + noise, pull)
+            texture = max(variance - channels * noise, 0.0)
+            _weigh_colors(rivals, found, noise + TEXTURE * texture, pull)
             left, right = cells.lefts[column], cells.lefts[column + 1]
             for y in range(top, bottom):
                 _weigh_nearness(rivals, found, _offset(y, top, bottom), nearness)
@@ -102,17 +106,11 @@ def _list_moves(
 
 
 @inline
-def _label_at(labels: Labels2, y: int, x: int) -> int:
-    height, width = labels.shape
-    return labels[np.uint64(y), np.uint64(x)] if 0 <= y < height and 0 <= x < width else 0
-
-
-@inline
 def _is_inside(coarse: Labels2, row: int, column: int) -> bool:
     own, alone = coarse[row, column], True
     for down in range(-1, 2):
         for across in range(-1, 2):
-            label = _label_at(coarse, row + down, column + across)
+            label = label_at(coarse, row + down, column + across)
             alone &= (label == own) | (label == 0)
     return alone or own == 0
 
@@ -206,18 +204,18 @@ def _make_moves(moves: Moves, count: int, connected: bool, labels: Labels2) -> N
 @inline
 def _may_move(labels: Labels2, y: int, x: int, label: int, odds: float, may_cut: bool) -> bool:
     sides = (
-        _label_at(labels, y - 1, x),
-        _label_at(labels, y, x + 1),
-        _label_at(labels, y + 1, x),
-        _label_at(labels, y, x - 1),
+        label_at(labels, y - 1, x),
+        label_at(labels, y, x + 1),
+        label_at(labels, y + 1, x),
+        label_at(labels, y, x - 1),
     )
     if (sides[0] != label) & (sides[1] != label) & (sides[2] != label) & (sides[3] != label):
         return False
     corners = (
-        _label_at(labels, y - 1, x + 1),
-        _label_at(labels, y + 1, x + 1),
-        _label_at(labels, y + 1, x - 1),
-        _label_at(labels, y - 1, x - 1),
+        label_at(labels, y - 1, x + 1),
+        label_at(labels, y + 1, x + 1),
+        label_at(labels, y + 1, x - 1),
+        label_at(labels, y - 1, x - 1),
     )
     own, votes, pieces = labels[y, x], 0, 0
     for turn in range(4):
