@@ -1,0 +1,46 @@
+"""regions.csv: a row of measurements for each label."""
+
+import numpy as np
+from pydantic_core import to_json
+
+from app.files.outputs.subject import Subject
+from core.arrays import Array
+from core.regions.means import means_of
+from core.regions.measurements import extents_of, perimeters_of
+from core.strips import strips
+
+CELLS_AT_ONCE = 65_536
+
+
+def render(subject: Subject) -> bytes:
+    columns = _columns(subject)
+    lines = [",".join(columns).encode()]
+    for rows in strips((len(columns["label"]), len(columns)), CELLS_AT_ONCE):
+        # Rows of numbers in JSON are nearly CSV, and are written far faster than by `csv`.
+        cells = zip(*(column[rows].tolist() for column in columns.values()), strict=True)
+        lines.append(to_json(list(cells))[2:-2].replace(b"],[", b"\n"))
+    return b"\n".join([*lines, b""])
+
+
+def _columns(subject: Subject) -> dict[str, Array]:
+    result = subject.segmentation
+    extents = extents_of(result.runs)
+    perimeters = perimeters_of(result.labels)[extents.label]
+    means = means_of(result.runs, np.moveaxis(result.image.source.pixels, 2, 0))[extents.label]
+    columns = {
+        "label": extents.label,
+        "class": result.classes[extents.label],
+        "area": extents.area,
+        "centroid_x": extents.centroid_x,
+        "centroid_y": extents.centroid_y,
+        "x": extents.x,
+        "y": extents.y,
+        "width": extents.width,
+        "height": extents.height,
+        "perimeter": perimeters,
+        "touches_border": extents.touches_border.astype(np.uint8),
+        **{f"mean_{channel}": mean for channel, mean in enumerate(means.T)},
+    }
+    if side := result.parameters.pixel_size:
+        columns |= {"area_scaled": extents.area * side**2, "perimeter_scaled": perimeters * side}
+    return columns
