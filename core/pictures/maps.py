@@ -8,8 +8,8 @@ from core.pictures.display import canvas
 from core.pictures.painting import blank, inks_of, levels, paint
 
 RAMP = np.arange(256)
-EDGE_INKS = inks_of((0, 255, 0), RAMP)
-SHADE_INKS = inks_of((0, 0, 0), 255 - RAMP)
+CYAN, BLUE, MAGENTA = (0, 255, 255), (0, 0, 255), (255, 0, 255)
+RED, YELLOW, GREEN = (255, 0, 0), (255, 255, 0), (0, 255, 0)
 
 
 def _gradient(*stops: tuple[int, int, int]) -> Bytes2:
@@ -19,8 +19,8 @@ def _gradient(*stops: tuple[int, int, int]) -> Bytes2:
     return inks_of(np.rint(np.stack(channels, axis=1)), 255)
 
 
-CYAN, BLUE, MAGENTA = (0, 255, 255), (0, 0, 255), (255, 0, 255)
-RED, YELLOW, GREEN = (255, 0, 0), (255, 255, 0), (0, 255, 0)
+EDGE_INKS = inks_of(MAGENTA, RAMP)
+SHADE_INKS = inks_of((0, 0, 0), 255 - RAMP)
 HUE_INKS = _gradient(CYAN, BLUE, MAGENTA, RED, YELLOW, GREEN, CYAN)  # from −π to π
 SIGNED_INKS = _gradient(
     (24, 72, 160), (120, 176, 216), (246, 246, 246), (240, 152, 112), (168, 24, 40)
@@ -57,7 +57,7 @@ def hue_and_strength(direction: Floats2, magnitude: Floats2) -> Bytes3:
 
 
 def drawn_over(image: Image, edges: Bytes2) -> Bytes3:
-    """Paint the image green, in proportion to an edge map from 0 to 255."""
+    """Paint the image magenta, in proportion to an edge map from 0 to 255."""
     return paint(canvas(image), edges, EDGE_INKS)
 
 
