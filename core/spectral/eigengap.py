@@ -7,6 +7,7 @@ import numpy as np
 from core.arrays import Doubles1
 
 CLEAR_NCUT_RATIO = 6.0  # a featureless strip has 4, between its first two modes
+CHEAP = 0.4  # of the cost of halving a featureless image
 ZERO = 1e-8
 CLEAR_AFFINITY_RATIO = 1.5
 AFFINITY_MARGIN = 0.1  # of the largest eigenvalue; it keeps ratios in the tail from counting
@@ -22,12 +23,13 @@ def ncut_gap(values: Doubles1, featureless: float) -> Gap:
 
     `featureless` is the second eigenvalue that the graph would have if all pixels were alike.
     """
-    if len(values) < 2 or values[1] > 0.5 * featureless:
-        return Gap(1, True)
+    cheap = int(np.count_nonzero(values < CHEAP * featureless))
+    if cheap < 2:
+        return Gap(1, len(values) > 1)
     ratios = values[2:] / np.maximum(values[1:-1], ZERO)
     if len(large := np.flatnonzero(ratios >= CLEAR_NCUT_RATIO)):
         return Gap(int(large[-1]) + 2, True)
-    return Gap(int(np.count_nonzero(values < featureless)), False)
+    return Gap(cheap, False)
 
 
 def affinity_gap(values: Doubles1) -> Gap:

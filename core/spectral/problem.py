@@ -7,8 +7,10 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from core.arrays import Array, Floats3, Mask2
+from core.cues.contour import contour_strength
 from core.cues.denoise import denoise
 from core.cues.noise import noise_level_of, spread_over
+from core.cues.texture import texture_features
 from core.image import Image
 from core.progress import report
 from core.scale import Grid, reduce
@@ -29,6 +31,7 @@ SMALL_GRAPH = 2048  # nodes
 SAMPLES = 8192
 PAIRED_REACH = 0.06  # σ_d over the side of the image, when all pairs are joined
 NARROWEST_REDUCED_SIGMA = 0.5  # cells
+SIGMA_CONTOUR = 0.16
 NOISY = 0.15  # noise over spread, from which denoising pays
 DENOISING = 1.7  # its weight over the noise
 LEAST_SIGMA = 0.19  # σ over the spread of the values
@@ -97,6 +100,15 @@ def pose(image: Image, parameters: Given) -> Problem[Given]:
         sigma = parameters.sigma_intensity or _sigma_for(features, grid.valid)
         found |= {"denoise": weight, "sigma_intensity": sigma}
         planes.append(_in_sigmas(features, sigma))
+    if "texture" in cues:
+        textures = texture_features(grid.features, grid.valid, image.rgb)
+        sigma = found["sigma_texture"] = parameters.sigma_texture or _sigma_for(
+            textures, grid.valid
+        )
+        planes.append(_in_sigmas(textures, sigma))
+    if "contour" in cues:
+        sigma = found["sigma_contour"] = parameters.sigma_contour or SIGMA_CONTOUR
+        cracks = _in_sigmas(contour_strength(grid.features, grid.valid, image.rgb), sigma)
     maps = Cues(np.concatenate(planes), cracks, grid.valid, parameters.floor)
     return Problem(grid, maps, parameters.resolved(**found))
 
@@ -117,7 +129,7 @@ def _reduce_to_fit(image: Image, parameters: GraphParameters) -> Grid:
 
 def _choose_cues(parameters: GraphParameters, paired: bool) -> tuple[Cue, ...]:
     asked = [cue for cue in CUES[1:] if parameters.has_sigma(cue)]
-    return ("distance", *(asked or ["intensity"]))
+    return ("distance", *(asked or ["intensity" if paired else "contour"]))
 
 
 def _reach(parameters: GraphParameters, grid: Grid, paired: bool, falls: bool) -> dict[str, Any]:
