@@ -55,6 +55,16 @@ def worker() -> None:
     run_worker()
 
 
+@cli.command("compile")
+def compile_now() -> None:
+    """Compile the kernels now, as an image build does, and not at first use."""
+    from app.logs import start_logging
+    from app.warmup import compile_kernels
+
+    start_logging()
+    compile_kernels()
+
+
 cli.add_typer(
     typer.Typer(cls=Methods, no_args_is_help=True, subcommand_metavar="METHOD FILES_OR_FOLDERS..."),
     name="run",
