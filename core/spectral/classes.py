@@ -13,7 +13,7 @@ from core.scale import enlarge_labels
 from core.source import Layout
 from core.spectral.cuts import cut_cost
 from core.spectral.graph import Graph
-from core.spectral.parameters import USUAL_COUNT, GraphParameters
+from core.spectral.parameters import GraphParameters
 from core.spectral.problem import Problem
 from core.spectral.result import GraphResult, Spectrum, graph_fields
 
@@ -28,12 +28,7 @@ class ClassParameters(SegmentationParameters, GraphParameters):
 
     @property
     def classes(self) -> int | None:
-        """The number of classes, if it was asked for in either way."""
         return len(self.thresholds) + 1 if self.thresholds else self.k
-
-    @property
-    def eigenpairs(self) -> int:
-        return max(USUAL_COUNT, self.classes or 0)
 
     def check(self, layout: Layout) -> None:
         super().check(layout)

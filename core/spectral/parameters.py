@@ -12,7 +12,7 @@ Cue = Literal["distance", "intensity", "texture", "contour"]
 CUES: tuple[Cue, ...] = ("distance", "intensity", "texture", "contour")
 
 USUAL_RADIUS = 3.0  # cells
-WIDEST_ESTIMATED_RADIUS = 5.0
+WIDEST_RADIUS = 5.0  # that is estimated from `sigma_distance`
 USUAL_COUNT = 12  # eigenpairs; any fewer cost nearly as much
 MOST_GRAPH_BYTES = 3 << 30
 EDGE_BYTES = 18  # on all levels
@@ -28,11 +28,12 @@ SPREAD: dict[str, Any] = {"ge": 1e-18, "le": 1e18}
 class GraphParameters(Reducible):
     MOST_PAIRED: ClassVar[int] = 4096  # nodes, when all pairs are joined
     PAIRS_BY_DEFAULT: ClassVar[bool] = False
+    PAIRED_REACH: ClassVar[float] = 0.06  # σ_d over the side of the image, for all pairs
 
     cues: Several[Cue] | None = parameter(
         None,
         "What makes two pixels alike. Left out: distance, with each cue whose sigma is given, or "
-        "else with the cues that suit the size of the graph.",
+        "else with intensity for small or plain images and contour for the others.",
         min_length=1,
         max_length=len(CUES),
     )
@@ -87,9 +88,14 @@ class GraphParameters(Reducible):
         return (self.sigma_distance,)
 
     @property
+    def classes(self) -> int | None:
+        """How many classes were asked for."""
+        return None
+
+    @property
     def eigenpairs(self) -> int:
         """How many eigenpairs to solve for."""
-        return USUAL_COUNT
+        return max(USUAL_COUNT, self.classes or 0)
 
     @property
     def joins_all_pairs(self) -> bool:
@@ -98,21 +104,20 @@ class GraphParameters(Reducible):
             return self.radius == 0
         return self.PAIRS_BY_DEFAULT or "distance" not in (self.cues or CUES)
 
-    def has_sigma(self, cue: Cue) -> bool:
-        return getattr(self, f"sigma_{cue}") is not None
+    def tunes(self, cue: Cue) -> list[str]:
+        """List the fields that were given for this cue alone."""
+        fields = [f"sigma_{cue}", *(["denoise"] if cue == "intensity" else [])]
+        return [field for field in fields if getattr(self, field)]
 
     def check(self, layout: Layout) -> None:
         super().check(layout)
         cues = self.cues or CUES
         if len(set(cues)) < len(cues):
             raise InputError("Name each cue once.", "cues")
-        needs = {f"sigma_{cue}": cue for cue in CUES if self.has_sigma(cue)}
-        for field, cue in (needs | ({"denoise": "intensity"} if self.denoise else {})).items():
-            if cue not in cues:
-                detail = (
-                    f"`{field}` is for the {cue} cue. Add it to `cues`, or leave out `{field}`."
-                )
-                raise InputError(detail, field, "cues")
+        for cue in CUES:
+            if cue not in cues and (given := self.tunes(cue)):
+                detail = f"`{given[0]}` is for the {cue} cue. Add that to `cues`, or leave it out."
+                raise InputError(detail, given[0], "cues")
         if self.radius and self.radius < 1:
             detail = "A `radius` below 1 joins no pixels. Send 1 or more, or 0 to join all pairs."
             raise InputError(detail, "radius")
@@ -140,7 +145,7 @@ class GraphParameters(Reducible):
         pairs = PAIR_BYTES * min(nodes, self.MOST_PAIRED) ** 2
         if self.joins_all_pairs:
             return pairs
-        radius = USUAL_RADIUS if self.sigma_distance is None else WIDEST_ESTIMATED_RADIUS
+        radius = USUAL_RADIUS if self.sigma_distance is None else WIDEST_RADIUS
         if self.radius:
             radius = max(self.radius * math.sqrt(nodes / layout.size), 1)
         box = math.prod(min(2 * radius + 1, 2 * side - 1) for side in (height, width))

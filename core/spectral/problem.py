@@ -6,36 +6,26 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from core.arrays import Array, Floats3, Mask2
+from core.arrays import Array, Floats3
 from core.cues.contour import contour_strength
 from core.cues.denoise import denoise
-from core.cues.noise import noise_level_of, spread_over
 from core.cues.texture import texture_features
 from core.image import Image
+from core.lazy import lazy
 from core.progress import report
 from core.scale import Grid, reduce
-from core.spectral.graph import Graph, offsets_within
-from core.spectral.parameters import (
-    CUES,
-    SPREAD,
-    USUAL_RADIUS,
-    WIDEST_ESTIMATED_RADIUS,
-    Cue,
-    GraphParameters,
-)
+from core.spectral.estimates import Variation, contour_sigma, denoising, extent, rounded
+from core.spectral.graph import Graph
+from core.spectral.parameters import CUES, USUAL_RADIUS, WIDEST_RADIUS, Cue, GraphParameters
 from core.spectral.weights import Cues
 
 Given = TypeVar("Given", bound=GraphParameters)
 
-SMALL_GRAPH = 2048  # nodes
-SAMPLES = 8192
-PAIRED_REACH = 0.06  # σ_d over the side of the image, when all pairs are joined
+SMALL_GRAPH = 2048  # nodes, up to which all pairs are joined by default
+CONTOURS_FROM = 8192  # nodes, in a plain image
 NARROWEST_REDUCED_SIGMA = 0.5  # cells
-SIGMA_CONTOUR = 0.16
-NOISY = 0.15  # noise over spread, from which denoising pays
-DENOISING = 1.7  # its weight over the noise
-LEAST_SIGMA = 0.19  # σ over the spread of the values
-STEPS_PER_SIGMA = 3.0  # σ over the usual difference between neighbours
+INTENSITY_SIGMA = (3.0, 0.19)  # over the usual step, and at least this over the spread
+TEXTURE_SIGMA = (1.5, 0.05)
 
 
 @dataclass(frozen=True)
@@ -63,15 +53,13 @@ class Problem(Generic[Given]):
 
     def featureless(self, sigma_distance: float | None) -> float:
         """Estimate the second ncut eigenvalue if all pixels were alike: that of half a cosine."""
-        frequency, sigma = (
-            math.pi / max(_extent(self.grid.valid)),
-            self.sigma_in_cells(sigma_distance),
-        )
-        if not self.radius:
-            return -math.expm1(-((frequency * sigma) ** 2) / 2)
-        steps = offsets_within(self.radius, (max(self.grid.shape) + 1,) * 2)
-        weights = np.exp((1 - np.square(steps).sum(axis=1)) / (2 * sigma**2))
-        return float(np.average(1 - np.cos(frequency * steps[:, 1]), weights=weights))
+        length, sigma = max(extent(self.grid.valid)), self.sigma_in_cells(sigma_distance)
+        steps = np.arange(-length, length + 1.0)
+        weights = np.exp(-(steps**2) / (2 * max(sigma, 0.5) ** 2))
+        if self.radius:
+            chords = self.radius**2 - steps**2
+            weights *= np.sqrt(chords.clip(0)) + 0.5 * (chords >= 0)
+        return float(np.average(1 - np.cos(np.pi / length * steps), weights=weights))
 
     def on_grid(self, values: Array, blank: float) -> Array:
         """Lay (..., nodes) out as (..., height, width)."""
@@ -83,32 +71,62 @@ class Problem(Generic[Given]):
         return maps
 
 
+@dataclass(frozen=True)
+class _Intensity:
+    """The intensity cue, computed only as far as it is needed."""
+
+    grid: Grid
+    given_weight: float | None
+
+    @lazy
+    def raw(self) -> Variation:
+        return Variation.of(self.grid.features, self.grid.valid)
+
+    @lazy
+    def weight(self) -> float:
+        if self.given_weight is not None:
+            return self.given_weight
+        return denoising(self.grid.features, self.grid.valid, self.raw.spread)
+
+    @lazy
+    def planes(self) -> Floats3:
+        features = self.grid.features
+        return denoise(features, self.grid.valid, self.weight) if self.weight else features
+
+    @lazy
+    def variation(self) -> Variation:
+        return Variation.of(self.planes, self.grid.valid) if self.weight else self.raw
+
+
 def pose(image: Image, parameters: Given) -> Problem[Given]:
     """Reduce the image to fit, estimate what was left out, and compute the cues."""
     report(0.0, "computing cues")
     grid = _reduce_to_fit(image, parameters)
-    paired = parameters.joins_all_pairs or (
-        parameters.radius is None and np.count_nonzero(grid.valid) <= SMALL_GRAPH
-    )
-    cues = parameters.cues or _choose_cues(parameters, paired)
+    nodes, intensity = int(np.count_nonzero(grid.valid)), _Intensity(grid, parameters.denoise)
+    paired = parameters.joins_all_pairs or (parameters.radius is None and nodes <= SMALL_GRAPH)
+    cues = parameters.cues or ("distance", *_choose_cues(parameters, intensity, nodes, paired))
     found: dict[str, Any] = {"cues": cues, **_reach(parameters, grid, paired, "distance" in cues)}
-    planes = [np.empty((0, *grid.shape), np.float32)]
-    cracks = planes[0]
+    cracks = np.empty((0, *grid.shape), np.float32)
+    planes = [cracks]
     if "intensity" in cues:
-        weight = _denoising(grid) if parameters.denoise is None else parameters.denoise
-        features = denoise(grid.features, grid.valid, weight) if weight else grid.features
-        sigma = parameters.sigma_intensity or _sigma_for(features, grid.valid)
-        found |= {"denoise": weight, "sigma_intensity": sigma}
-        planes.append(_in_sigmas(features, sigma))
+        sigma = parameters.sigma_intensity or intensity.variation.sigma(*INTENSITY_SIGMA)
+        found |= {"denoise": intensity.weight, "sigma_intensity": sigma}
+        planes.append(_in_sigmas(intensity.planes, sigma))
+    # Joining all pairs takes so few cells that no texture would be left in them.
+    needs_detail = parameters.joins_all_pairs and {"texture", "contour"} & set(cues)
+    fine = reduce(image, parameters.max_nodes) if needs_detail else grid
     if "texture" in cues:
-        textures = texture_features(grid.features, grid.valid, image.rgb)
-        sigma = found["sigma_texture"] = parameters.sigma_texture or _sigma_for(
-            textures, grid.valid
-        )
+        textures = _at_centres(texture_features(fine.features, fine.valid, image.rgb), grid.shape)
+        sigma = parameters.sigma_texture or Variation.of(textures, grid.valid).sigma(*TEXTURE_SIGMA)
+        found["sigma_texture"] = sigma
         planes.append(_in_sigmas(textures, sigma))
     if "contour" in cues:
-        sigma = found["sigma_contour"] = parameters.sigma_contour or SIGMA_CONTOUR
-        cracks = _in_sigmas(contour_strength(grid.features, grid.valid, image.rgb), sigma)
+        cracks = _between_centres(
+            contour_strength(fine.features, fine.valid, image.rgb), grid.shape
+        )
+        sigma = parameters.sigma_contour or contour_sigma(cracks, parameters.classes)
+        found["sigma_contour"] = sigma
+        cracks = _in_sigmas(cracks, sigma)
     maps = Cues(np.concatenate(planes), cracks, grid.valid, parameters.floor)
     return Problem(grid, maps, parameters.resolved(**found))
 
@@ -127,9 +145,17 @@ def _reduce_to_fit(image: Image, parameters: GraphParameters) -> Grid:
     return grid
 
 
-def _choose_cues(parameters: GraphParameters, paired: bool) -> tuple[Cue, ...]:
-    asked = [cue for cue in CUES[1:] if parameters.has_sigma(cue)]
-    return ("distance", *(asked or ["intensity" if paired else "contour"]))
+def _choose_cues(
+    parameters: GraphParameters, intensity: _Intensity, nodes: int, paired: bool
+) -> list[Cue]:
+    """Contours suit photographs and textures, but need room; intensity suits flat areas."""
+    if asked := [cue for cue in CUES[1:] if parameters.tunes(cue)]:
+        return asked
+    if paired or nodes <= SMALL_GRAPH:
+        return ["intensity"]
+    if not intensity.variation.is_plain(intensity.raw, nodes):
+        return ["contour"]
+    return ["intensity", "contour"] if nodes >= CONTOURS_FROM else ["intensity"]
 
 
 def _reach(parameters: GraphParameters, grid: Grid, paired: bool, falls: bool) -> dict[str, Any]:
@@ -137,50 +163,34 @@ def _reach(parameters: GraphParameters, grid: Grid, paired: bool, falls: bool) -
     widest = max((sigma for sigma in parameters.sweep if sigma), default=None)
     radius = 0.0 if paired else parameters.radius
     if radius is None:
-        cells = 2 * widest / grid.scale if widest else USUAL_RADIUS
-        radius = math.ceil(100 * grid.scale * min(max(cells, 1.5), WIDEST_ESTIMATED_RADIUS)) / 100
+        cells = min(max(2 * widest / grid.scale, 1.5), WIDEST_RADIUS) if widest else USUAL_RADIUS
+        radius = math.ceil(100 * grid.scale * cells) / 100
     if widest or not falls:
         return {"radius": radius}
-    side = math.sqrt(math.prod(_extent(grid.valid)))
-    sigma = radius * 4 / 3 if radius else grid.scale * max(PAIRED_REACH * side, 1)
-    return {"radius": radius, "sigma_distance": _rounded(sigma)}
+    side = math.sqrt(math.prod(extent(grid.valid)))
+    sigma = radius * 4 / 3 if radius else grid.scale * max(parameters.PAIRED_REACH * side, 1)
+    return {"radius": radius, "sigma_distance": rounded(sigma)}
 
 
-def _extent(valid: Mask2) -> list[int]:
-    """Return the sides of the box around the pixels with data."""
-    spans = (np.flatnonzero(valid.any(axis)) for axis in (0, 1))
-    return [int(np.ptp(span)) + 1 if len(span) else 1 for span in spans]
+def _centres(size: int, cells: int) -> Array:
+    return (2 * np.arange(cells) + 1) * size // (2 * cells)
 
 
-def _denoising(grid: Grid) -> float:
-    noise = noise_level_of(grid.features, grid.valid) * math.sqrt(len(grid.features))
-    return _rounded(DENOISING * noise) if noise > NOISY * _spread(grid.features, grid.valid) else 0
+def _at_centres(planes: Floats3, shape: tuple[int, int]) -> Floats3:
+    if planes.shape[1:] == shape:
+        return planes
+    rows, columns = map(_centres, planes.shape[1:], shape)
+    return planes.take(rows, 1).take(columns, 2)
 
 
-def _sigma_for(planes: Floats3, valid: Mask2) -> float:
-    """Return a σ above the usual difference between neighbours, and well below the contrast."""
-    values, width = planes.reshape(len(planes), -1), valid.shape[1]
-    steps = []
-    for stride, pairs in ((1, valid[:, 1:] & valid[:, :-1]), (width, valid[1:] & valid[:-1])):
-        rows, columns = np.divmod(spread_over(pairs, SAMPLES), max(pairs.shape[1], 1))
-        first = rows * width + columns
-        steps.append(np.linalg.norm(values[:, first] - values[:, first + stride], axis=0))
-    usual = float(np.median(both)) if len(both := np.concatenate(steps)) else 0.0
-    spread = _spread(planes, valid)
-    sigma = max(min(STEPS_PER_SIGMA * usual, spread / 2), LEAST_SIGMA * spread)
-    return _rounded(max(sigma, SPREAD["ge"])) if spread else 1.0
-
-
-def _spread(planes: Floats3, valid: Mask2) -> float:
-    """Return the root mean square distance of the values from their mean."""
-    values = planes.reshape(len(planes), -1) if valid.all() else planes[:, valid]
-    offsets = values - values[:, :1]
-    return math.sqrt(offsets.var(axis=1, dtype=np.float64).sum()) if values.size else 0.0
+def _between_centres(cracks: Floats3, shape: tuple[int, int]) -> Floats3:
+    """Return the strongest crack between the centres of each two neighbouring cells."""
+    if cracks.shape[1:] == shape:
+        return cracks
+    rows, columns = map(_centres, cracks.shape[1:], shape)
+    below = np.maximum.reduceat(cracks[0][:, columns], rows, 0)
+    return np.stack([below, np.maximum.reduceat(cracks[1][rows], columns, 1)])
 
 
 def _in_sigmas(planes: Floats3, sigma: float) -> Floats3:
     return planes * np.float32(math.sqrt(0.5) / sigma)
-
-
-def _rounded(estimate: float) -> float:
-    return float(f"{estimate:.3g}")
