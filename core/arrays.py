@@ -52,3 +52,5 @@ Mask2 = Annotated[NDArray[np.bool_], Axes(2)]
 
 # (height, width, channels). A kernel that takes these is compiled three times, so few do.
 Pixels = Annotated[NDArray[np.uint8 | np.uint16 | np.float32], Axes(3, readonly=True)]
+Integers = Annotated[NDArray[np.uint8 | np.uint16], Axes(3, readonly=True)]
+ReadBytes3 = Annotated[NDArray[np.uint8], Axes(3, readonly=True)]

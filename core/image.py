@@ -1,18 +1,21 @@
 """The one image model: chosen channels in one of three types, and a mask of valid pixels."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from core.arrays import Array, Floats3, Mask2, Pixels
+from core.channels import has_equal_channels, pick, to_gray
 from core.contrast import spread
-from core.cues.color import LUMA, Conversion, fill_features
+from core.cues.color import Conversion, fill_features
 from core.errors import InputError, Notice
 from core.lazy import lazy
 from core.parameters import Parameters
-from core.source import Source
-from core.threads import over_bands
+from core.precision import extent_of, in_working_type, working_pixels
+from core.source import Layout, Source
+from core.threads import bands, over_bands
 
 
 @dataclass(frozen=True)
@@ -68,82 +71,79 @@ class Image:
 
 def prepare(source: Source, parameters: Parameters, mask: ArrayLike | None = None) -> Image:
     """Pick channels, find the pixels without data, and apply `color` and `contrast`."""
-    layout = source.layout
+    layout, gray = source.layout, parameters.color == "gray"
     chosen = list(parameters.channel or range(parameters.channel_count(layout)))
     rgb = layout.rgb and chosen == [0, 1, 2]
-    if rgb and parameters.color == "gray" and source.load_luma:
+    if rgb and gray and source.load_luma:
         pixels, rgb = np.atleast_3d(source.load_luma()), False
+    elif chosen == [*range(layout.channels)]:
+        pixels = source.pixels
     else:
-        pixels = (
-            source.pixels if chosen == [*range(layout.channels)] else source.pixels[..., chosen]
-        )
-    pixels = _working_type(pixels)
+        pixels = pick(source.pixels, chosen)
 
     transparent = layout.alpha and layout.channels - 1 not in chosen
-    valid = _valid_pixels(pixels, mask, source.pixels[..., -1] if transparent else None)
-    if valid is not None:
-        pixels = np.where(valid[..., None], pixels, 0)
-
-    if rgb and _has_equal_channels(pixels):
-        pixels, rgb = np.ascontiguousarray(pixels[..., :1]), False
-    if parameters.color == "gray" and pixels.shape[2] > 1:
-        pixels, rgb = _gray(pixels, rgb), False
-
-    warnings = []
-    if valid is not None and not valid.any():
-        warnings.append(Notice("no_data", "Every pixel is masked out, transparent or NaN."))
-    elif transparent and np.ptp(source.pixels[..., -1]) and _is_flat(pixels, valid):
-        advice = f"Only the transparency varies. Send channel={layout.channels - 1} to use it."
-        warnings.append(Notice("only_alpha_varies", advice))
-
+    alpha = pick(source.pixels, [layout.channels - 1])[..., 0] if transparent else None
     full_scale = parameters.full_scale or layout.type_scale
+    pixels, valid = _with_data(pixels, _wanted(layout, mask, alpha), parameters, full_scale)
+
+    if (gray and pixels.shape[2] > 1) or (rgb and has_equal_channels(pixels)):
+        pixels, rgb = to_gray(pixels, rgb), False
+
+    warnings = _warnings(pixels, valid, alpha, layout)
     if parameters.contrast != "none":
         pixels, full_scale = spread(pixels, valid, rgb, parameters.contrast), 1.0
-        if valid is not None:
-            pixels[~valid] = 0
-    return Image(source, pixels, valid, full_scale, rgb, tuple(warnings))
+    return Image(source, pixels, valid, full_scale, rgb, warnings)
 
 
-def _working_type(pixels: Array) -> Pixels:
-    if pixels.dtype == np.bool_:
-        return np.ascontiguousarray(pixels * np.uint8(255))
-    kept = pixels.dtype.kind == "u" and pixels.dtype.itemsize <= 2
-    return np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("=") if kept else np.float32)
+def _wanted(layout: Layout, mask: ArrayLike | None, alpha: Array | None) -> Mask2 | None:
+    """Return the pixels that are neither masked out nor transparent."""
+    valid = None if alpha is None else alpha > 0
+    if mask is None:
+        return valid
+    given, shape = np.asarray(mask), (layout.height, layout.width)
+    if given.shape != shape:
+        sizes = ["×".join(map(str, one[::-1])) or "one value" for one in (given.shape, shape)]
+        raise InputError(f"The mask is {sizes[0]}, but the image is {sizes[1]}.", "mask")
+    if given.dtype.kind not in "buif":
+        raise InputError(f"A mask must hold real numbers, not {given.dtype}.", "mask")
+    used = np.ascontiguousarray(abs(given) > 0 if given.dtype.kind == "f" else given != 0)
+    return used if valid is None else used & valid
 
 
-def _valid_pixels(pixels: Pixels, mask: ArrayLike | None, alpha: Array | None) -> Mask2 | None:
-    conditions = []
-    if mask is not None:
-        wanted = np.asarray(mask)
-        if wanted.shape != pixels.shape[:2]:
-            sizes = ["×".join(map(str, shape[::-1])) for shape in (wanted.shape, pixels.shape[:2])]
-            raise InputError(f"The mask is {sizes[0]}, but the image is {sizes[1]}.", "mask")
-        conditions.append(np.nan_to_num(wanted) != 0)
-    if alpha is not None:
-        conditions.append(alpha > 0)
-    if pixels.dtype == np.float32 and not (finite := np.isfinite(pixels)).all():
-        conditions.append(finite.all(axis=2))
-    if not conditions:
-        return None
-    valid = np.ascontiguousarray(np.logical_and.reduce(conditions))
-    return None if valid.all() else valid
+def _with_data(
+    pixels: Array, valid: Mask2 | None, parameters: Parameters, full_scale: float
+) -> tuple[Pixels, Mask2 | None]:
+    """Leave out NaN and infinity too, put 0 where there is no data, and settle the type."""
+    if valid is not None and valid.all():
+        valid = None
+    narrow = pixels.dtype.kind != "f" and pixels.dtype.itemsize <= 2
+    extent = None if narrow and not parameters.full_scale else extent_of(pixels, valid)
+    if extent and not np.isfinite(extent).all():
+        finite = reduce(np.logical_and, map(np.isfinite, np.moveaxis(pixels, 2, 0)))
+        valid = np.ascontiguousarray(finite if valid is None else finite & valid)
+        extent = extent_of(pixels, valid)
+    if valid is not None:
+        pixels = pick(pixels, range(pixels.shape[2]), valid)
+    if extent is None:
+        return in_working_type(pixels), valid
+    return working_pixels(pixels, extent, full_scale, parameters.contrast != "none"), valid
 
 
-def _has_equal_channels(pixels: Pixels) -> bool:
-    # One row settles it for nearly every colour image.
-    return all(
-        np.array_equal(rows[..., 0], rows[..., other])
-        for rows in (pixels[len(pixels) // 2], pixels)
-        for other in (1, 2)
-    )
-
-
-def _gray(pixels: Pixels, rgb: bool) -> Pixels:
-    weights = np.array(LUMA if rgb else [1 / pixels.shape[2]] * pixels.shape[2], np.float32)
-    gray = (pixels @ weights)[..., None]
-    return gray if pixels.dtype == np.float32 else np.rint(gray).astype(pixels.dtype)
+def _warnings(
+    pixels: Pixels, valid: Mask2 | None, alpha: Array | None, layout: Layout
+) -> tuple[Notice, ...]:
+    if valid is not None and not valid.any():
+        return (Notice("no_data", "Every pixel is masked out, transparent or NaN."),)
+    if alpha is not None and alpha.min() < alpha.max() and _is_flat(pixels, valid):
+        advice = f"Only the transparency varies. Send channel={layout.channels - 1} to use it."
+        return (Notice("only_alpha_varies", advice),)
+    return ()
 
 
 def _is_flat(pixels: Pixels, valid: Mask2 | None) -> bool:
-    values = pixels.reshape(-1, pixels.shape[2]) if valid is None else pixels[valid]
-    return bool((values == values[0]).all())
+    known = np.broadcast_to(True, pixels.shape[:2]) if valid is None else valid
+    first = pixels[np.unravel_index(known.argmax(), known.shape)]
+    # Band by band, since the first settles it for nearly every image.
+    return all(
+        (pixels[top:bottom][known[top:bottom]] == first).all() for top, bottom in bands(*known.shape)
+    )

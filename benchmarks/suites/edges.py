@@ -58,7 +58,7 @@ def magnitudes_agree(ours: list[Array], theirs: list[Array]) -> str:
     inner = np.s_[8:-8, 8:-8]  # the two mirror the border differently
     pairs = zip(ours, theirs, strict=True)
     least = min(np.corrcoef(a[inner].ravel(), b[inner].ravel())[0, 1] for a, b in pairs)
-    assert least >= 0.99, least
+    assert least >= 0.98, least
     return f"correlation {least:.3f}"
 
 

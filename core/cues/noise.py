@@ -4,9 +4,12 @@ The second difference in both directions cancels ramps and straight edges along 
 (Immerkær 1996). Its median size ignores the other edges too.
 """
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from core.arrays import Floats1, Floats2, Floats3, Longs1, Mask2, Pixels
+from core.arrays import Doubles2, Floats2, Floats3, Longs1, Mask2, Pixels
 from core.cues.color import Conversion, feature_row
 from core.image import Image
 from core.kernels import kernel, step
@@ -14,11 +17,21 @@ from core.kernels import kernel, step
 SAMPLES = 2048
 GOLDEN = 0.6180339887498949
 MEDIAN_RESPONSE = 6 * 0.6745  # to noise of standard deviation 1
+ROUNDING = 1e-6  # of a value: the most that float32's rounding adds to the response
+
+
+class Survey(NamedTuple):
+    """What the sample shows of each channel, in feature units."""
+
+    noise: list[float]  # standard deviation; 0 where too few pixels tell
+    rough: list[float]  # share of the neighbourhoods that are more than a ramp
+    deviation: list[float]  # standard deviation of the neighbourhoods' means
+    extreme: list[float]  # how far the furthest of those means is from their average
 
 
 def noise_level(image: Image) -> float:
     """Return the noise's standard deviation in feature units, as a mean over channels (RMS)."""
-    return _root_mean_square(channel_noise(image))
+    return _root_mean_square(survey(image).noise)
 
 
 def noise_level_of(features: Floats3, valid: Mask2 | None = None) -> float:
@@ -26,21 +39,20 @@ def noise_level_of(features: Floats3, valid: Mask2 | None = None) -> float:
     shape = features.shape[1:]
     planes = np.ascontiguousarray(features, np.float32).reshape(-1, *shape, 1)
     corners = _corners(shape, valid, SAMPLES)
-    levels = [_levels(plane, Conversion.of(), corners) for plane in planes]
-    return _root_mean_square(np.concatenate(levels))
+    return _root_mean_square([_survey(one, Conversion.of(), corners).noise[0] for one in planes])
 
 
-def channel_noise(image: Image, samples: int = SAMPLES) -> Floats1:
-    """Return the noise's standard deviation in each feature; 0 where too few pixels tell."""
-    return _levels(image.pixels, image.conversion, _corners(image.shape, image.valid, samples))
+def survey(image: Image, samples: int = SAMPLES) -> Survey:
+    return _survey(image.pixels, image.conversion, _corners(image.shape, image.valid, samples))
 
 
-def _levels(pixels: Pixels, conversion: Conversion, corners: Longs1) -> Floats1:
+def _survey(pixels: Pixels, conversion: Conversion, corners: Longs1) -> Survey:
     if not len(corners):
-        return np.zeros(pixels.shape[2], np.float32)
-    sizes = _responses(pixels, conversion, corners)
+        return Survey(*np.zeros((4, pixels.shape[2])).tolist())
+    sizes, figures = _sample(pixels, conversion, corners)
     sizes.partition(len(corners) // 2)
-    return sizes[:, len(corners) // 2] / np.float32(MEDIAN_RESPONSE)
+    noise = [size / MEDIAN_RESPONSE for size in sizes[:, len(corners) // 2].tolist()]
+    return Survey(noise, *figures.tolist())
 
 
 def _corners(shape: tuple[int, ...], valid: Mask2 | None, samples: int) -> Longs1:
@@ -49,7 +61,7 @@ def _corners(shape: tuple[int, ...], valid: Mask2 | None, samples: int) -> Longs
     if min(height, width) < 3:
         return np.empty(0, np.int64)
     if valid is None:
-        return _scatter(height - 2, width - 2, width, samples)
+        return scatter(height - 2, width - 2, width, samples)
     whole = valid[:-2] & valid[1:-1] & valid[2:]
     whole[:, :-2] = whole[:, :-2] & whole[:, 1:-1] & whole[:, 2:]
     whole[:, -2:] = False
@@ -63,12 +75,12 @@ def spread_over(wanted: Mask2, samples: int) -> Longs1:
         every = np.flatnonzero(wanted)
         return every[:: max(count // samples, 1) | 1]
     height, width = wanted.shape
-    tried = _scatter(height, width, width, samples * wanted.size // count)
+    tried = scatter(height, width, width, samples * wanted.size // count)
     return tried[wanted.ravel()[tried]]
 
 
 @kernel
-def _scatter(height: int, width: int, stride: int, samples: int) -> Longs1:
+def scatter(height: int, width: int, stride: int, samples: int) -> Longs1:
     """Index a golden-ratio lattice, which falls in step with no pattern; or every pixel."""
     count = min(samples, height * width)
     indices = np.empty(count, np.int64)
@@ -83,34 +95,43 @@ def _scatter(height: int, width: int, stride: int, samples: int) -> Longs1:
 
 
 @kernel
-def _responses(pixels: Pixels, conversion: Conversion, corners: Longs1) -> Floats2:
-    """Return the size of the second difference at each neighbourhood, as (channels, samples)."""
+def _sample(pixels: Pixels, conversion: Conversion, corners: Longs1) -> tuple[Floats2, Doubles2]:
+    """Return the second differences' sizes as (channels, samples), and the rest of a survey."""
     _, width, channels = pixels.shape
     values = pixels.reshape(-1)
     strip = np.empty((1, len(corners), channels), np.float32)
     features = np.empty((9, channels, len(corners)), np.float32)
     for place in range(9):
-        offset = place // 3 * width + place % 3
         for channel in range(channels):
+            offset = (place // 3 * width + place % 3) * channels + channel
             for index in range(len(corners)):
-                strip[0, index, channel] = values[(corners[index] + offset) * channels + channel]
+                strip[0, index, channel] = values[np.uint64(corners[index] * channels + offset)]
         feature_row(strip, 0, conversion, features[place], 0)
-    return _second_differences(features)
+    return _summarise(features)
 
 
 @step
-def _second_differences(near: Floats3) -> Floats2:
+def _summarise(near: Floats3) -> tuple[Floats2, Doubles2]:
     _, channels, count = near.shape
-    sizes = np.empty((channels, count), np.float32)
+    sizes, figures = np.empty((channels, count), np.float32), np.empty((3, channels))
+    means = np.empty(count)
     for c in range(channels):
+        rough, average = 0, 0.0
         for i in range(count):
+            corners = np.float64(near[0, c, i]) + near[2, c, i] + near[6, c, i] + near[8, c, i]
+            sides = np.float64(near[1, c, i]) + near[3, c, i] + near[5, c, i] + near[7, c, i]
             # In float64 these sums are exact, so a flat image has exactly no noise.
-            top = np.float64(near[0, c, i]) - 2.0 * near[1, c, i] + near[2, c, i]
-            middle = np.float64(near[3, c, i]) - 2.0 * near[4, c, i] + near[5, c, i]
-            bottom = np.float64(near[6, c, i]) - 2.0 * near[7, c, i] + near[8, c, i]
-            sizes[c, i] = abs(top - 2 * middle + bottom)
-    return sizes
+            sizes[c, i] = abs(corners - 2 * sides + 4.0 * near[4, c, i])
+            means[i] = (corners + sides + near[4, c, i]) / 9
+            rough += sizes[c, i] > ROUNDING * abs(means[i])
+            average += means[i] / count
+        variance = extreme = 0.0
+        for mean in means:
+            variance += (mean - average) ** 2 / count
+            extreme = max(extreme, abs(mean - average))
+        figures[0, c], figures[1, c], figures[2, c] = rough / count, np.sqrt(variance), extreme
+    return sizes, figures
 
 
-def _root_mean_square(levels: Floats1) -> float:
-    return float(np.sqrt(np.mean(np.square(levels, dtype=np.float64))))
+def _root_mean_square(levels: list[float]) -> float:
+    return math.hypot(*levels) / math.sqrt(len(levels))

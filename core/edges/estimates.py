@@ -1,16 +1,61 @@
-"""Choosing the blur and the thresholds from the image."""
+"""Choosing the blur and the thresholds from the image. Every rule is free of its scale and type.
 
-import numpy as np
+The constants for photographs were tuned on the BSDS500 training images.
+"""
 
-from core.arrays import Array
+import math
+from collections.abc import Callable
+
+from core.cues.noise import Survey, survey
 from core.image import Image
 
-HIGH_OVER_LOW = 2.5
+HIGH_OVER_LOW = 2.0
+
+SMALLEST_ESTIMATE, LARGEST_ESTIMATE = 1.0, 6.0
+PHOTO_SIGMA, PHOTO_PIXELS = 2.3, 481 * 321
+ROUGHEST_DRAWING = 0.2  # share of its neighbourhoods
+CORRELATED = 2.5  # the most by which real noise is taken to outlast white noise under a blur
 
 
-def estimate_sigma(image: Image) -> float:
-    return 2.0
+def sample_size(image: Image) -> int:
+    """Say how many pixels to look at: a share too small to slow a call, within limits."""
+    return min(max(image.shape[0] * image.shape[1] // 256, 512), 4096)
 
 
-def estimate_high(magnitudes: Array, peak: float) -> float:
-    return max(0.4 * peak, 4 * float(np.median(magnitudes)))
+def glance(image: Image) -> Survey:
+    return survey(image, sample_size(image))
+
+
+def estimate_sigma(image: Image, seen: Survey) -> float:
+    """Blur a drawing little, a photograph by its size, and more if noise would hide its edges."""
+    if max(seen.rough) <= ROUGHEST_DRAWING:
+        return SMALLEST_ESTIMATE
+    height, width = image.shape
+    for_size = PHOTO_SIGMA * (height * width / PHOTO_PIXELS) ** (1 / 6)
+    for_noise = min(map(_sigma_against_noise, seen.noise, seen.deviation, seen.extreme))
+    sigma = max(for_size, min(for_noise, min(height, width) / 12))
+    return round(min(max(sigma, SMALLEST_ESTIMATE), LARGEST_ESTIMATE), 1)
+
+
+def _sigma_against_noise(noise: float, deviation: float, extreme: float) -> float:
+    """A step of height h stands 2 h σ / noise deviations above the noise. This asks for ten."""
+    left = noise / 3  # in a mean of nine pixels
+    step = max(2.5 * math.sqrt(max(deviation**2 - left**2, 0)), extreme - 4 * left)
+    return 5 * noise / step if step > 0 else math.inf
+
+
+def estimate_high(
+    quantile: Callable[[float], float], peak: float, noise: float, pixels: int
+) -> float:
+    """Return the high threshold, from the gradient magnitude's quantiles and its largest ridge.
+
+    `noise` is the standard deviation that white noise alone would give gx.
+    """
+    top = min(peak, 4 * quantile(0.99)) if quantile(0.25) else peak  # a hot pixel is no measure
+    ground = max(quantile(0.5), quantile(0.9) / 20)  # most of a drawing is flat
+    above_texture = max(1.4 * top**0.4 * ground**0.6, top / 40)
+    # A pattern that fills the image is its subject, unless it is one even slope.
+    above_texture = min(above_texture, max(0.6 * top, 2 * quantile(0.25)))
+    # Noise that is not white leaves more after the blur. Its magnitudes follow Rayleigh's law.
+    noise = min(max(noise, quantile(0.1) / 0.459), CORRELATED * noise)
+    return max(above_texture, noise * (math.sqrt(2 * math.log(pixels)) + 0.5))

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from core.arrays import Floats2, Pixels
+from core.arrays import Floats1, Floats2, Pixels
+from core.cues.color import Conversion
+from core.edges.estimates import LARGEST_ESTIMATE
 from core.edges.gradient import DIRECTION, GX, GY, MAGNITUDE, Filter, fill_gradient
 from core.edges.holes import filled
-from core.edges.taps import Operator, gaussian_taps, reach_of
+from core.edges.taps import Operator, reach_of
 from core.image import Image
 from core.lazy import lazy
 from core.parameters import Parameters
@@ -21,42 +24,36 @@ Returned = TypeVar("Returned")
 
 LARGEST_SIGMA = 50.0
 ROWS_PER_REACH = 12  # in a band, which also has to convert the rows within reach on both sides
+# Work is counted in taps applied to one pixel.
+ROW_COST = 8  # all but the taps
+HEAD_START = 700_000  # what a thread does while another wakes
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """The gradient of an image under one filter. Only what is asked for is computed."""
 
     image: Image
     pixels: Pixels  # with any holes filled
     recipe: Filter
-    reach: int
+    bands: list[tuple[int, int]]
 
     @classmethod
     def of(
-        cls, image: Image, operator: Operator, sigma: float = 0, chroma_weight: float = 1
+        cls, image: Image, blur: Floats1, operator: Operator, chroma_weight: float = 1
     ) -> "Field":
-        """Blur by `sigma`, then apply `operator`."""
         conversion = image.conversion
         if not image.rgb and image.pixels.dtype != np.uint8:
             # Gradients ignore an offset, but float32 would spend its precision on it.
-            conversion = conversion._replace(black=_typical_value(image))
-        weight = np.float32(chroma_weight if image.rgb else 1)
-        recipe = Filter(conversion, gaussian_taps(sigma), *operator, weight)
-        reach = reach_of(sigma) + len(operator.smooth)  # thinning looks one pixel further
+            conversion = Conversion.of(conversion.gain, _typical_value(image))
+        recipe = Filter(conversion, blur, *operator, np.float32(chroma_weight if image.rgb else 1))
+        reach = len(blur) + len(operator.smooth) - 1  # thinning looks one pixel further
         pixels = image.pixels if image.valid is None else filled(image.pixels, image.valid, reach)
-        return cls(image, pixels, recipe, reach)
-
-    @property
-    def bands(self) -> list[tuple[int, int]]:
-        height, width = self.image.shape
-        usual = bands(height, width)
-        while len(usual) > 2 and height < len(usual) * self.reach * ROWS_PER_REACH:
-            usual = [(one[0], next_one[1]) for one, next_one in zip(usual[::2], usual[1::2])]
-        return usual
+        return cls(image, pixels, recipe, _bands(pixels.shape, reach))
 
     def sweep(self, work: Callable[..., Returned], *arguments: Any) -> list[Returned]:
         """Call `work(pixels, recipe, *arguments, top, bottom)` for each band, in parallel."""
+        if len(self.bands) == 1:
+            return [work(self.pixels, self.recipe, *arguments, *self.bands[0])]
         return in_parallel(
             lambda band: work(self.pixels, self.recipe, *arguments, *band), self.bands
         )
@@ -69,7 +66,24 @@ class Field:
         return out
 
 
-def _typical_value(image: Image) -> np.float32:
+@lru_cache(maxsize=64)
+def _bands(shape: tuple[int, int, int], reach: int) -> list[tuple[int, int]]:
+    """Divide the rows among threads. Each row's result is the same in any band."""
+    height, width, channels = shape
+    count = len(bands(height, width))
+    while count > 2 and height < count * reach * ROWS_PER_REACH:
+        count //= 2
+    head_start = HEAD_START / (height * width * channels * (ROW_COST + reach))
+    if count == 1 or head_start > 0.75:
+        return [(0, height)]
+    if head_start > 0.1:
+        # The caller starts before a helper has woken, and should end last, so as not to sleep.
+        split = min(round(height * (1 + head_start) / 2), height - 1)
+        return [(0, split), (split, height)]
+    return [(height * band // count, height * (band + 1) // count) for band in range(count)]
+
+
+def _typical_value(image: Image) -> float:
     """Return the median of a few valid pixels."""
     height, width = image.shape
     grid = np.s_[height // 8 :: height // 4 + 1, width // 8 :: width // 4 + 1]
@@ -78,12 +92,24 @@ def _typical_value(image: Image) -> np.float32:
         values = values[image.valid[grid]]
         if not values.size:
             values = image.pixels[np.unravel_index(image.valid.argmax(), image.shape)]
-    return np.float32(np.sort(values, axis=None)[values.size // 2])
+    return float(np.sort(values, axis=None)[values.size // 2])
 
 
 class EdgeParameters(Parameters):
     def memory(self, layout: Layout) -> int:
-        return layout.size * (16 + 8 * self.channel_count(layout))
+        channels, reach = self.channel_count(layout), reach_of(self.largest_sigma()) + 2
+        wide = layout.dtype.itemsize > 2 or layout.dtype.kind != "u" or self.contrast != "none"
+        # The prepared pixels, a copy with its holes filled, masks, and two float maps.
+        maps = layout.size * (3 * channels * (4 if wide else layout.dtype.itemsize) + 12)
+        # Each thread's rings; filling holes takes a few strips of rows too.
+        rows = min(2 * reach + 1, layout.height) + 12
+        threads = len(bands(layout.height, layout.width))
+        strips = 24 * min(6 * reach, layout.height) * layout.width
+        return maps + strips + 4 * threads * rows * channels * (layout.width + 2 * reach + 128)
+
+    def largest_sigma(self) -> float:
+        sigma: float | None = getattr(self, "sigma")  # noqa: B009  (each subclass declares it)
+        return LARGEST_ESTIMATE if sigma is None else sigma
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from core.edges.estimates import estimate_sigma
+from core.edges.estimates import estimate_sigma, glance
 from core.edges.field import LARGEST_SIGMA, EdgeParameters, Field, Gradient
-from core.edges.taps import gaussian_derivative
+from core.edges.taps import gaussian_derivative, gaussian_taps
 from core.image import Image
 from core.method import method
 from core.parameters import PIXELS, gray_by_default, parameter
@@ -27,7 +27,7 @@ class GaussianParameters(EdgeParameters):
 class GaussianResult(Gradient[GaussianParameters]):
     def _field(self) -> Field:
         assert self.parameters.sigma is not None
-        return Field.of(self.image, gaussian_derivative(self.parameters.sigma))
+        return Field.of(self.image, gaussian_taps(0), gaussian_derivative(self.parameters.sigma))
 
 
 @method
@@ -37,5 +37,5 @@ def gaussian(image: Image, parameters: GaussianParameters) -> GaussianResult:
     One kernel both blurs and differentiates, and it treats all directions alike.
     """
     if parameters.sigma is None:
-        parameters = parameters.resolved(sigma=estimate_sigma(image))
+        parameters = parameters.resolved(sigma=estimate_sigma(image, glance(image)))
     return GaussianResult(image=image, parameters=parameters)

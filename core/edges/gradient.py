@@ -54,7 +54,7 @@ def new_stream(shape: tuple[int, ...], recipe: Filter, top: int, bottom: int) ->
 
 
 @uncounted
-@step
+@inline
 def advance(pixels: Pixels, recipe: Filter, stream: Stream, y: int) -> None:
     """Blur the rows that the gradient of row `y` needs. Rows come in order."""
     height, width, channels = pixels.shape
@@ -155,7 +155,7 @@ def _angle(gy: Lanes, gx: Lanes) -> Lanes:
 
 
 @uncounted
-@step
+@inline
 def _write_row(recipe: Filter, stream: Stream, quantity: int, y: int, out: Floats2) -> None:
     width, wide = out.shape[1], len(recipe.smooth) > 2
     if wide:

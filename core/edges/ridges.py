@@ -8,7 +8,7 @@ from core.arrays import Bits3, Floats2, Mask2, Pixels, Shorts2
 from core.edges.gradient import Filter, Stream, advance, gradient_at, new_stream
 from core.edges.hysteresis import Chains, link_rows, mark
 from core.edges.rows import CACHE_LINE, WIDE, new_rows, unsigned
-from core.kernels import inline, kernel, step
+from core.kernels import inline, kernel
 from core.lanes import (
     Lanes,
     fill,
@@ -48,7 +48,7 @@ class Thinner(NamedTuple):
 
 
 @uncounted
-@step
+@inline
 def _measure_row(recipe: Filter, stream: Stream, thinner: Thinner, y: int, width: int) -> None:
     """Store each pixel's squared magnitude, and the nearest of four directions."""
     slot, sectors = unsigned(y % 3), thinner.sectors
@@ -97,7 +97,7 @@ def _ridges(thinner: Thinner, slots: tuple[int, int, int], x: int, squared: Lane
 
 
 @uncounted
-@step
+@inline
 def _thin_row(thinner: Thinner, y: int, width: int, wanted: Wanted) -> None:
     valid, low, high, chains, grades = wanted
     slots = (y + 2) % 3, y % 3, (y + 1) % 3

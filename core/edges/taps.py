@@ -8,6 +8,7 @@ import numpy as np
 from core.arrays import Floats1
 
 TRUNCATE = 4.0  # standard deviations, as in scipy.ndimage
+QUICK_TRUNCATE = 3.0  # as OpenCV blurs 8-bit images; it leaves out 0.3% of the weight
 
 
 class Operator(NamedTuple):
@@ -22,16 +23,12 @@ def _three_by_three(centre: float, side: float) -> Operator:
     return Operator(smooth.astype(np.float32), np.array([0, 0.5], np.float32))
 
 
-OPERATORS = {
-    "sobel": _three_by_three(2, 1),
-    "scharr": _three_by_three(10, 3),
-    "prewitt": _three_by_three(1, 1),
-    "central": _three_by_three(1, 0),
-}
+WEIGHTS = {"sobel": (2, 1), "scharr": (10, 3), "prewitt": (1, 1), "central": (1, 0)}  # centre, side
+OPERATORS = {name: _three_by_three(*weights) for name, weights in WEIGHTS.items()}
 
 
-def reach_of(sigma: float) -> int:
-    return int(TRUNCATE * sigma + 0.5)
+def reach_of(sigma: float, truncate: float = TRUNCATE) -> int:
+    return int(truncate * sigma + 0.5)
 
 
 @lru_cache(maxsize=64)
@@ -42,6 +39,7 @@ def gaussian_taps(sigma: float, reach: int | None = None) -> Floats1:
     return np.asarray(taps / (2 * taps.sum() - taps[0]), np.float32)
 
 
+@lru_cache(maxsize=64)
 def gaussian_derivative(sigma: float) -> Operator:
     """Return the derivative of a Gaussian. Unscaled, it would read low below a sigma of 0.7."""
     smooth = gaussian_taps(sigma)
