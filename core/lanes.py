@@ -203,6 +203,13 @@ def unpack(_: Any, word: Any) -> Any:
     return _Vector(_FLAG, word.bitwidth)(word), lower
 
 
+@_operation
+def shifted(_: Any, earlier: Any, lanes: Any) -> Any:
+    """`shifted(earlier, lanes)`: each lane moved up by one, after the last of `earlier`."""
+    picks = ir.VectorType(_INT, lanes.count)([*range(lanes.count - 1, 2 * lanes.count - 1)])
+    return lanes(earlier, lanes), _lowering(lambda b, *both: b.shuffle_vector(*both, picks))
+
+
 class _Place:
     """Where `array[index]` and the items after it lie in memory."""
 
@@ -237,6 +244,12 @@ class _Place:
                 name = f"llvm.masked.load.{self.suffix}"
                 self.builder.store(_call(self.builder, name, self.vector, *values), items)
         return self.builder.load(items)
+
+    def next_within(self) -> Any:
+        """Move on by one vector, and load that."""
+        self.address = self.builder.gep(self.address, [_INT(self.count)])
+        self.left = self.builder.sub(self.left, self.left.type(self.count))
+        return self.load_within()
 
     def store_within(self, items: Any) -> None:
         with self._if_all_inside() as (whole, part):
@@ -302,9 +315,13 @@ def load_triples(_: Any, pixels: Any, index: Any) -> Any:
     triple = types.UniTuple(_Vector(_FLOAT, LANES), 3)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        items = _Place(context, builder, signature, values, 3 * LANES).load_within()
+        # As three vectors: LLVM would take one of 96 lanes apart item by item.
+        place = _Place(context, builder, signature, values, LANES)
+        first, second, third = place.load_within(), place.next_within(), place.next_within()
+        both = ir.VectorType(_INT, 2 * LANES)([*range(2 * LANES)])
+        items = [builder.shuffle_vector(*pair, both) for pair in ((first, second), (third, third))]
         picks = [ir.VectorType(_INT, LANES)([*range(one, 3 * LANES, 3)]) for one in range(3)]
-        channels = [builder.shuffle_vector(items, items, pick) for pick in picks]
+        channels = [builder.shuffle_vector(*items, pick) for pick in picks]
         floats = [_as_floats(builder, channel, pixels.dtype) for channel in channels]
         return context.make_tuple(builder, triple, floats)
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from core.arrays import Floats1, Floats2, Pixels
+from core.arrays import Floats1, Floats2, ReadBytes3
 from core.cues.color import Conversion
+from core.edges.blur import Reader
 from core.edges.estimates import LARGEST_ESTIMATE
 from core.edges.gradient import DIRECTION, GX, GY, MAGNITUDE, Filter, fill_gradient
 from core.edges.holes import filled
@@ -23,7 +24,7 @@ from core.threads import bands, in_parallel
 Returned = TypeVar("Returned")
 
 LARGEST_SIGMA = 50.0
-ROWS_PER_REACH = 12  # in a band, which also has to convert the rows within reach on both sides
+ROWS_PER_REACH = 24  # in a band, which also has to convert the rows within reach on both sides
 # Work is counted in taps applied to one pixel.
 ROW_COST = 8  # all but the taps
 HEAD_START = 700_000  # what a thread does while another wakes
@@ -33,7 +34,7 @@ class Field(NamedTuple):
     """The gradient of an image under one filter. Only what is asked for is computed."""
 
     image: Image
-    pixels: Pixels  # with any holes filled
+    raw: ReadBytes3  # the pixels, with any holes filled
     recipe: Filter
     bands: list[tuple[int, int]]
 
@@ -45,18 +46,17 @@ class Field(NamedTuple):
         if not image.rgb and image.pixels.dtype != np.uint8:
             # Gradients ignore an offset, but float32 would spend its precision on it.
             conversion = Conversion.of(conversion.gain, _typical_value(image))
-        recipe = Filter(conversion, blur, *operator, np.float32(chroma_weight if image.rgb else 1))
+        reader = Reader(image.pixels.itemsize, conversion)
+        recipe = Filter(reader, blur, *operator, np.float32(chroma_weight if image.rgb else 1))
         reach = len(blur) + len(operator.smooth) - 1  # thinning looks one pixel further
         pixels = image.pixels if image.valid is None else filled(image.pixels, image.valid, reach)
-        return cls(image, pixels, recipe, _bands(pixels.shape, reach))
+        return cls(image, pixels.view(np.uint8), recipe, _bands(pixels.shape, reach))
 
     def sweep(self, work: Callable[..., Returned], *arguments: Any) -> list[Returned]:
-        """Call `work(pixels, recipe, *arguments, top, bottom)` for each band, in parallel."""
+        """Call `work(raw, recipe, *arguments, top, bottom)` for each band, in parallel."""
         if len(self.bands) == 1:
-            return [work(self.pixels, self.recipe, *arguments, *self.bands[0])]
-        return in_parallel(
-            lambda band: work(self.pixels, self.recipe, *arguments, *band), self.bands
-        )
+            return [work(self.raw, self.recipe, *arguments, *self.bands[0])]
+        return in_parallel(lambda band: work(self.raw, self.recipe, *arguments, *band), self.bands)
 
     def map(self, quantity: int) -> Floats2:
         out = np.empty(self.image.shape, np.float32)

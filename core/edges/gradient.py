@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1, Floats2, Floats3, Pixels
-from core.cues.color import Conversion
-from core.edges.blur import Blurrer, blurred_row, new_blurrer
+from core.arrays import Floats1, Floats2, Floats3, ReadBytes3
+from core.edges.blur import Blurrer, Reader, blurred_row, new_blurrer, shape_of
 from core.edges.rows import (
+    MARGIN,
     WIDE,
     Ring,
+    filter_across,
     margin_of,
     mirror_ends,
     missing_rows,
@@ -17,7 +18,6 @@ from core.edges.rows import (
     new_rows,
     ring_lanes,
     slot_of,
-    smooth_across,
     unsigned,
 )
 from core.kernels import inline, kernel, step
@@ -29,7 +29,7 @@ GX, GY, MAGNITUDE, DIRECTION = range(4)
 class Filter(NamedTuple):
     """Everything between pixels and their gradient."""
 
-    conversion: Conversion
+    reader: Reader
     blur: Floats1
     smooth: Floats1
     derive: Floats1
@@ -41,28 +41,33 @@ class Stream(NamedTuple):
 
     blurrer: Blurrer
     blurred: Ring
-    halfway: Floats3  # for an operator wider than 3×3: gx and gy, filtered down but not across
+    # For an operator wider than 3×3: gx and gy of each channel, filtered down, and then across.
+    halfway: Floats3
+    filtered: Floats3
 
 
 @step
-def new_stream(shape: tuple[int, ...], recipe: Filter, top: int, bottom: int) -> Stream:
-    height, width, channels = shape
+def new_stream(raw: ReadBytes3, recipe: Filter, top: int, bottom: int) -> Stream:
+    shape = height, width, channels = shape_of(raw, recipe.reader)
     reach = len(recipe.smooth) - 1
-    blurrer = new_blurrer(shape, recipe.blur, max(top - reach, 0), min(bottom + reach, height))
-    halfway = new_rows(2 if reach > 1 else 0, channels, width, reach)
-    return Stream(blurrer, new_ring(shape, reach, 0, top, bottom), halfway)
+    blurrer = new_blurrer(
+        raw, recipe.reader, recipe.blur, max(top - reach, 0), min(bottom + reach, height)
+    )
+    count = 2 if reach > 1 else 0
+    halfway, filtered = new_rows(count, channels, width, reach), new_rows(count, channels, width, 1)
+    return Stream(blurrer, new_ring(shape, reach, 0, top, bottom), halfway, filtered)
 
 
 @uncounted
 @inline
-def advance(pixels: Pixels, recipe: Filter, stream: Stream, y: int) -> None:
+def advance(raw: ReadBytes3, recipe: Filter, stream: Stream, y: int) -> None:
     """Blur the rows that the gradient of row `y` needs. Rows come in order."""
-    height, width, channels = pixels.shape
+    height, width, _ = raw.shape
     ring = stream.blurred
     for row in missing_rows(ring, min(y + len(recipe.smooth), height)):
         out = ring.rows[slot_of(ring, row)]
-        blurred_row(pixels, recipe.conversion, stream.blurrer, row, out)
-        for channel in range(channels):
+        blurred_row(raw, recipe.reader, stream.blurrer, row, out)
+        for channel in range(len(out)):
             mirror_ends(out, channel, width, 1)
 
 
@@ -81,7 +86,7 @@ def _three_by_three(
 
 @uncounted
 @step
-def _filter_down(recipe: Filter, stream: Stream, y: int, width: int) -> None:
+def _filter_wide(recipe: Filter, stream: Stream, y: int, width: int) -> None:
     smooth, derive, ring, halfway = recipe.smooth, recipe.derive, stream.blurred, stream.halfway
     reach = len(smooth) - 1
     for channel in range(halfway.shape[1]):
@@ -95,20 +100,8 @@ def _filter_down(recipe: Filter, stream: Stream, y: int, width: int) -> None:
                 derived += derive[unsigned(distance)] * (below - above)
             store(halfway, (GX, channel, margin_of(reach) + x), smoothed)
             store(halfway, (GY, channel, margin_of(reach) + x), derived)
-        mirror_ends(halfway[GX], channel, width, reach)
-        mirror_ends(halfway[GY], channel, width, reach)
-
-
-@uncounted
-@inline
-def _filter_across(recipe: Filter, halfway: Floats3, channel: int, x: int) -> tuple[Lanes, Lanes]:
-    x += margin_of(len(recipe.derive) - 1)
-    gx = fill(0, WIDE)
-    for distance in range(1, len(recipe.derive)):
-        right = load(halfway, (GX, channel, x + distance), WIDE)
-        left = load(halfway, (GX, channel, x - distance), WIDE)
-        gx += recipe.derive[unsigned(distance)] * (right - left)
-    return gx, smooth_across(halfway[GY], channel, x, recipe.smooth)
+    filter_across(halfway[GX], derive, -1, width, stream.filtered[GX])
+    filter_across(halfway[GY], smooth, 1, width, stream.filtered[GY])
 
 
 @uncounted
@@ -117,7 +110,8 @@ def _channel_gradient(
     recipe: Filter, stream: Stream, wide: bool, channel: int, y: int, x: int
 ) -> tuple[Lanes, Lanes]:
     if wide:
-        return _filter_across(recipe, stream.halfway, channel, x)
+        rows, at = stream.filtered, MARGIN + x
+        return load(rows, (GX, channel, at), WIDE), load(rows, (GY, channel, at), WIDE)
     return _three_by_three(recipe, stream.blurred, channel, y, x)
 
 
@@ -159,7 +153,7 @@ def _angle(gy: Lanes, gx: Lanes) -> Lanes:
 def _write_row(recipe: Filter, stream: Stream, quantity: int, y: int, out: Floats2) -> None:
     width, wide = out.shape[1], len(recipe.smooth) > 2
     if wide:
-        _filter_down(recipe, stream, y, width)
+        _filter_wide(recipe, stream, y, width)
     for x in range(0, width, WIDE):
         gx, gy, squared = gradient_at(recipe, stream, wide, y, x)
         if quantity == MAGNITUDE:
@@ -173,10 +167,10 @@ def _write_row(recipe: Filter, stream: Stream, quantity: int, y: int, out: Float
 
 @kernel
 def fill_gradient(
-    pixels: Pixels, recipe: Filter, quantity: int, out: Floats2, top: int, bottom: int
+    raw: ReadBytes3, recipe: Filter, quantity: int, out: Floats2, top: int, bottom: int
 ) -> None:
     """Write GX, GY, MAGNITUDE or DIRECTION to rows of `out`."""
-    stream = new_stream(pixels.shape, recipe, top, bottom)
+    stream = new_stream(raw, recipe, top, bottom)
     for y in range(top, bottom):
-        advance(pixels, recipe, stream, y)
+        advance(raw, recipe, stream, y)
         _write_row(recipe, stream, quantity, y, out)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Bits3, Floats2, Mask2, Pixels, Shorts2
+from core.arrays import Bits3, Floats2, Mask2, ReadBytes3, Shorts2
 from core.edges.gradient import Filter, Stream, advance, gradient_at, new_stream
 from core.edges.hysteresis import Chains, link_rows, mark
-from core.edges.rows import CACHE_LINE, WIDE, new_rows, unsigned
+from core.edges.rows import MARGIN, WIDE, new_rows, unsigned
 from core.kernels import inline, kernel
 from core.lanes import (
     Lanes,
@@ -54,7 +54,7 @@ def _measure_row(recipe: Filter, stream: Stream, thinner: Thinner, y: int, width
     slot, sectors = unsigned(y % 3), thinner.sectors
     for x in range(0, width, WIDE):
         gx, gy, squared = gradient_at(recipe, stream, False, y, x)
-        store(thinner.squares, (slot, CACHE_LINE + x), squared)
+        store(thinner.squares, (slot, MARGIN + x), squared)
         word = unsigned(x // WIDE)
         sectors[slot, word, LEVEL] = pack(gx * gx > COS_22_SQUARED * squared)
         sectors[slot, word, UPRIGHT] = pack(gy * gy > COS_22_SQUARED * squared)
@@ -66,7 +66,7 @@ def _measure_row(recipe: Filter, stream: Stream, thinner: Thinner, y: int, width
 @inline
 def _clear(thinner: Thinner, y: int, start: int, stop: int) -> None:
     for x in range(start, stop, WIDE):
-        store_within(thinner.squares, (y % 3, CACHE_LINE + x), fill(0, WIDE))
+        store_within(thinner.squares, (y % 3, MARGIN + x), fill(0, WIDE))
 
 
 @uncounted
@@ -74,7 +74,7 @@ def _clear(thinner: Thinner, y: int, start: int, stop: int) -> None:
 def _neighbours(thinner: Thinner, slots: tuple[int, int, int], x: int, side: int) -> Lanes:
     """Return the squares one step across the edge: before (side −1) or after (side 1)."""
     squares, here, other = thinner.squares, slots[1], slots[1 + side]
-    sector, at = thinner.sectors[unsigned(here), unsigned(x // WIDE)], CACHE_LINE + x
+    sector, at = thinner.sectors[unsigned(here), unsigned(x // WIDE)], MARGIN + x
     falling, rising = (
         load(squares, (other, at + side), WIDE),
         load(squares, (other, at - side), WIDE),
@@ -103,7 +103,7 @@ def _thin_row(thinner: Thinner, y: int, width: int, wanted: Wanted) -> None:
     slots = (y + 2) % 3, y % 3, (y + 1) % 3
     peak = load(thinner.peaks, (0, 0), WIDE)
     for x in range(0, width, WIDE):
-        squared = load(thinner.squares, (slots[1], CACHE_LINE + x), WIDE)
+        squared = load(thinner.squares, (slots[1], MARGIN + x), WIDE)
         ridges = pack(squared >= low)
         if len(valid):
             ridges &= pack(load_within(valid, (y, x), WIDE) > 0)
@@ -119,16 +119,16 @@ def _thin_row(thinner: Thinner, y: int, width: int, wanted: Wanted) -> None:
 
 
 @kernel
-def find_ridges(pixels: Pixels, recipe: Filter, wanted: Wanted, top: int, bottom: int) -> float:
+def find_ridges(raw: ReadBytes3, recipe: Filter, wanted: Wanted, top: int, bottom: int) -> float:
     """Mark and link, or else grade, the ridges of a band. Return the largest square graded."""
-    height, width, _ = pixels.shape
+    height, width, _ = raw.shape
     first, last = max(top - 1, 0), min(bottom + 1, height)
-    stream = new_stream(pixels.shape, recipe, first, last)
+    stream = new_stream(raw, recipe, first, last)
     sectors = np.empty((3, width // WIDE + 1, 3), np.uint64)
     thinner = Thinner(new_rows(1, 3, width, 1)[0], sectors, new_rows(1, 1, WIDE, 0)[0])
     for y in range(first, bottom + 1):
         if y < last:
-            advance(pixels, recipe, stream, y)
+            advance(raw, recipe, stream, y)
             _measure_row(recipe, stream, thinner, y, width)
         else:
             _clear(thinner, y, 0, width)

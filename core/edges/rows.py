@@ -9,10 +9,11 @@ import numpy as np
 
 from core.arrays import Floats1, Floats2, Floats3, Longs1
 from core.kernels import inline, step
-from core.lanes import Lanes, load, uncounted
+from core.lanes import Lanes, fill, load, shifted, store, uncounted
 
 WIDE = 64  # lanes in a loop over taps, enough to hide the work of fetching each tap
 CACHE_LINE = 16  # floats
+MARGIN = 2 * CACHE_LINE  # before pixel 0 of a row that is filtered no further than 3×3
 
 unsigned = np.uint64  # such an index needs no check for counting from the end
 
@@ -40,7 +41,7 @@ def rounded_up(count: int, unit: int) -> int:
 
 @inline
 def margin_of(reach: int) -> int:
-    return rounded_up(reach, CACHE_LINE)
+    return rounded_up(reach, CACHE_LINE) + CACHE_LINE
 
 
 @step
@@ -49,7 +50,7 @@ def new_rows(count: int, channels: int, width: int, reach: int) -> Floats3:
 
     Each row starts on a cache line, and the spare line keeps rows out of each other's cache sets.
     """
-    length = rounded_up(width, WIDE) + 2 * margin_of(reach) + CACHE_LINE
+    length = rounded_up(width + CACHE_LINE, WIDE) + 2 * margin_of(reach) + CACHE_LINE
     size = count * channels * length
     memory = np.zeros(size + CACHE_LINE, np.float32)
     start = -(np.int64(memory.ctypes.data) // 4) % CACHE_LINE
@@ -87,7 +88,7 @@ def slot_of(ring: Ring, y: int) -> int:
 @uncounted
 @inline
 def ring_lanes(ring: Ring, channel: int, y: int, x: int) -> Lanes:
-    return load(ring.rows, (slot_of(ring, y), channel, CACHE_LINE + x), WIDE)
+    return load(ring.rows, (slot_of(ring, y), channel, MARGIN + x), WIDE)
 
 
 @uncounted
@@ -103,9 +104,25 @@ def mirror_ends(lines: Floats2, line: int, width: int, reach: int) -> None:
 
 @uncounted
 @inline
-def smooth_across(lines: Floats2, line: int, x: int, taps: Floats1) -> Lanes:
-    total = taps[0] * load(lines, (line, x), WIDE)
-    for distance in range(1, len(taps)):
-        pair = load(lines, (line, x + distance), WIDE) + load(lines, (line, x - distance), WIDE)
-        total += taps[unsigned(distance)] * pair
-    return total
+def filter_across(lines: Floats2, taps: Floats1, sign: int, width: int, out: Floats2) -> None:
+    """Filter rows whose ends are yet to be mirrored. `sign` is −1 for antisymmetric taps.
+
+    Unaligned loads set the pace, so only every other offset is loaded: it serves the even taps of
+    one pixel and the odd taps of the next.
+    """
+    reach = len(taps) - 1
+    for line in range(len(out)):
+        mirror_ends(lines, line, width, reach)
+        earlier = fill(0, WIDE)
+        for x in range(-CACHE_LINE, width, WIDE):
+            at = margin_of(reach) + x
+            left = load(lines, (line, at), WIDE)
+            even, odd = taps[0] * left, fill(0, WIDE)
+            for distance in range(1, reach + 1, 2):
+                right = load(lines, (line, at + distance + 1), WIDE)
+                odd += taps[unsigned(distance)] * (right + sign * left)
+                if distance < reach:
+                    left = load(lines, (line, at - distance - 1), WIDE)
+                    even += taps[unsigned(distance + 1)] * (right + sign * left)
+            store(out, (line, MARGIN + x), even + shifted(earlier, odd))
+            earlier = odd

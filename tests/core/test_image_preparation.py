@@ -39,7 +39,9 @@ def test_a_gray_among_colours_has_no_chroma_and_a_colour_is_the_same_everywhere(
 def test_rgb_floats_outside_the_unit_range_are_scaled_into_it():
     rgb = random_bytes(9, 9, 3)
     rgb[0, 0] = 255, 0, 0
-    assert prepared(rgb * 10.0).features() / 2550 == pytest.approx(prepared(rgb).features(), abs=1e-4)
+    assert prepared(rgb * 10.0).features() / 2550 == pytest.approx(
+        prepared(rgb).features(), abs=1e-4
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (7, 33), (800, 701)])
@@ -130,7 +132,9 @@ def test_the_advised_full_scale_works(unit):
     assert prepared(STEPS * unit, full_scale=advised).features()[0] == pytest.approx(STEPS / 11)
 
 
-@pytest.mark.parametrize("pixels", [STEPS + 2**23, STEPS * 1e-12, STEPS * 1e12, 0.1 + STEPS * 1e-17])
+@pytest.mark.parametrize(
+    "pixels", [STEPS + 2**23, STEPS * 1e-12, STEPS * 1e12, 0.1 + STEPS * 1e-17]
+)
 def test_values_that_float32_can_hold_are_kept(pixels):
     assert prepared(pixels).pixels[..., 0] == pytest.approx(pixels, rel=1e-7, abs=0)
 
