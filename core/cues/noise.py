@@ -5,6 +5,7 @@ The second difference in both directions cancels ramps and straight edges along 
 """
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def _corners(shape: tuple[int, ...], valid: Mask2 | None, samples: int) -> Longs
     if min(height, width) < 3:
         return np.empty(0, np.int64)
     if valid is None:
-        return scatter(height - 2, width - 2, width, samples)
+        return lattice(height - 2, width - 2, width, samples)
     whole = valid[:-2] & valid[1:-1] & valid[2:]
     whole[:, :-2] = whole[:, :-2] & whole[:, 1:-1] & whole[:, 2:]
     whole[:, -2:] = False
@@ -75,23 +76,20 @@ def spread_over(wanted: Mask2, samples: int) -> Longs1:
         every = np.flatnonzero(wanted)
         return every[:: max(count // samples, 1) | 1]
     height, width = wanted.shape
-    tried = scatter(height, width, width, samples * wanted.size // count)
+    tried = _lattice(height, width, width, samples * wanted.size // count)
     return tried[wanted.ravel()[tried]]
 
 
-@kernel
-def scatter(height: int, width: int, stride: int, samples: int) -> Longs1:
+def _lattice(height: int, width: int, stride: int, samples: int) -> Longs1:
     """Index a golden-ratio lattice, which falls in step with no pattern; or every pixel."""
-    count = min(samples, height * width)
-    indices = np.empty(count, np.int64)
-    if count == height * width:
-        for index in range(count):
-            indices[index] = index // width * stride + index % width
-    else:
-        for index in range(count):
-            turn = index * GOLDEN - np.floor(index * GOLDEN)
-            indices[index] = int((index + 0.5) * (height / count)) * stride + int(turn * width)
-    return indices
+    if samples >= height * width:
+        return np.add.outer(np.arange(height) * stride, np.arange(width)).ravel()
+    index = np.arange(samples)
+    rows, columns = (index + 0.5) * (height / samples), index * GOLDEN % 1 * width
+    return rows.astype(np.int64) * stride + columns.astype(np.int64)
+
+
+lattice = lru_cache(maxsize=16)(_lattice)  # for small samples; callers must not change it
 
 
 @kernel

@@ -4,16 +4,16 @@ The constants for photographs were tuned on the BSDS500 training images.
 """
 
 import math
-from collections.abc import Callable
 
 from core.cues.noise import Survey, survey
 from core.image import Image
 
 HIGH_OVER_LOW = 2.0
+SHARES = 0.1, 0.25, 0.5, 0.9, 0.99  # the quantiles of the gradient that the thresholds come from
 
 SMALLEST_ESTIMATE, LARGEST_ESTIMATE = 1.0, 6.0
 PHOTO_SIGMA, PHOTO_PIXELS = 2.3, 481 * 321
-ROUGHEST_DRAWING = 0.2  # share of its neighbourhoods
+ROUGHEST_DRAWING = 0.4  # share of its neighbourhoods
 CORRELATED = 2.5  # the most by which real noise is taken to outlast white noise under a blur
 
 
@@ -45,17 +45,21 @@ def _sigma_against_noise(noise: float, deviation: float, extreme: float) -> floa
 
 
 def estimate_high(
-    quantile: Callable[[float], float], peak: float, noise: float, pixels: int
+    quantiles: list[float], peak: float, noise: float, pixels: int
 ) -> float:
-    """Return the high threshold, from the gradient magnitude's quantiles and its largest ridge.
+    """Return the high threshold, from the gradient magnitude at `SHARES` and its largest ridge.
 
     `noise` is the standard deviation that white noise alone would give gx.
     """
-    top = min(peak, 4 * quantile(0.99)) if quantile(0.25) else peak  # a hot pixel is no measure
-    ground = max(quantile(0.5), quantile(0.9) / 20)  # most of a drawing is flat
-    above_texture = max(1.4 * top**0.4 * ground**0.6, top / 40)
+    lowest, lower, median, upper, highest = quantiles
+    top = min(peak, 4 * highest) if lower else peak  # a hot pixel is no measure
+    ground = max(median, upper / 20)  # most of a drawing is flat
+    above_texture = 1.4 * top**0.4 * ground**0.6
+    if 0 < median < 10 * noise:
+        # A ground that is little more than noise, as under a microscope, has no texture to reject.
+        above_texture *= max(median / (10 * noise), 0.5)
     # A pattern that fills the image is its subject, unless it is one even slope.
-    above_texture = min(above_texture, max(0.6 * top, 2 * quantile(0.25)))
+    above_texture = min(max(above_texture, top / 40), max(0.6 * top, 2 * lower))
     # Noise that is not white leaves more after the blur. Its magnitudes follow Rayleigh's law.
-    noise = min(max(noise, quantile(0.1) / 0.459), CORRELATED * noise)
+    noise = min(max(noise, lowest / 0.459), CORRELATED * noise)
     return max(above_texture, noise * (math.sqrt(2 * math.log(pixels)) + 0.5))

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Bits2, Bytes2, Mask2
+from core.arrays import Bits2, Bytes2, Mask2, Shorts2
 from core.channels import NO_MASK, QUICKER_ALONE, over_large
-from core.cues.noise import scatter, spread_over
-from core.edges.estimates import HIGH_OVER_LOW, estimate_high, sample_size
+from core.cues.noise import lattice, spread_over
+from core.edges.estimates import HIGH_OVER_LOW, SHARES, estimate_high, sample_size
 from core.edges.field import Field
 from core.edges.hysteresis import Chains, draw, link_bands
 from core.edges.ridges import Wanted, find_ridges, sort_grades
+from core.image import Image
 from core.threads import in_parallel
 
 NO_GRADES = np.empty((0, 0), np.int16)
@@ -43,15 +44,8 @@ def trace_estimating(field: Field, noise: float, ceiling: float) -> Traced:
     any_slope = _square(0)
     peaks = field.sweep(find_ridges, Wanted(_valid(field), any_slope, any_slope, chains, grades))
 
-    valid, count = field.image.valid, 2 * sample_size(field.image)
-    chosen = scatter(height, width, width, count) if valid is None else spread_over(valid, count)
-    ranked = grades.take(chosen) & 0x7FFF
-    ranked.sort()
-
-    def quantile(share: float) -> float:
-        return _threshold(ranked[int(share * len(ranked))]) if len(ranked) else 0
-
-    wanted = min(estimate_high(quantile, math.sqrt(max(peaks)), noise, height * width), ceiling)
+    quantiles = _quantiles(grades, field.image)
+    wanted = min(estimate_high(quantiles, math.sqrt(max(peaks)), noise, height * width), ceiling)
     low, high = _grade(wanted / HIGH_OVER_LOW), _grade(wanted)
     bands = field.bands if height * width >= QUICKER_ALONE else [(0, height)]
     in_parallel(lambda band: sort_grades(grades, low, high, chains, *band), bands)
@@ -62,6 +56,16 @@ def drawn(bits: Bits2, shape: tuple[int, int]) -> Bytes2:
     out = np.empty(shape, np.uint8)
     over_large(draw, shape, bits, out)
     return out
+
+
+def _quantiles(grades: Shorts2, image: Image) -> list[float]:
+    (height, width), valid, size = image.shape, image.valid, 2 * sample_size(image)
+    chosen = lattice(height, width, width, size) if valid is None else spread_over(valid, size)
+    ranked = grades.take(chosen)
+    ranked &= 0x7FFF  # without the sign, which marks ridges
+    ranked.sort()
+    count = len(ranked)
+    return [_threshold(ranked.item(int(share * count))) if count else 0 for share in SHARES]
 
 
 def _valid(field: Field) -> Mask2:

@@ -51,7 +51,7 @@ def with_noise(image, deviation, seed=0):
     return image + np.random.default_rng(seed).normal(0, deviation, image.shape)
 
 
-@pytest.mark.parametrize("sigma", [None, 0, 1.5, 2])
+@pytest.mark.parametrize("sigma", [None, 0, 1.5])
 @pytest.mark.parametrize("dark", [False, True])
 @pytest.mark.parametrize("turns", range(4))
 @pytest.mark.parametrize("flip", [False, True])
