@@ -1,24 +1,27 @@
-"""Contour strength: how likely it is that a border between two regions is a true one."""
+"""Contour strength: the evidence that a border between two regions is a true one."""
+
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from core.arrays import Array, Floats1, Floats3, Mask2
-from core.cues.survey import survey
+from core.cues.survey import PALETTES, survey
 from core.regions.patchwork import Patchwork
 
+# Log-odds per unit of each cue's logarithm, from `python -m benchmarks.tune`.
 WEIGHTS = {
-    "step": 1.29,
-    "small": 2.55,
-    "large": 1.44,
-    "directions": 1.2,
-    "touching": 1.71,
-    "near": -2.41,
-    "palette": 1.8,
-    "color": -0.6,
-    "grain": 0.3,
-    "depth": 0.45,
+    "step": 1.56,
+    "turn": 1.17,
+    "small": 2.43,
+    "large": 1.09,
+    "histogram": 2.41,
+    "company": -0.61,
+    "color": -1.02,
+    "depth": 0.35,
+    "bias": 12.03,
 }
-BIAS = 14.0
+
+Evidence = dict[str, Floats1]
 
 
 def contour_strength(features: Floats3, valid: Mask2, rgb: bool) -> Floats3:
@@ -27,36 +30,43 @@ def contour_strength(features: Floats3, valid: Mask2, rgb: bool) -> Floats3:
     At any level, the stronger contours are closed. They do not depend on units or contrast.
     """
     labels, patchwork = survey(features, valid, rgb, 0)
-    return patchwork.reduced(strengths, 600, 0.35).reduced(strengths, 1, 0.55).tree().cracks(labels)
+    return patchwork.reduced(local_strengths).tree().cracks(labels)
 
 
-def strengths(patchwork: Patchwork) -> Floats1:
-    cues = evidence(patchwork)
-    odds = sum(weight * cues[name] for name, weight in WEIGHTS.items()) + BIAS
+def local_strengths(patchwork: Patchwork, palettes: Iterable[str] = PALETTES) -> Floats1:
+    return logistic(log_odds(local_evidence(patchwork, palettes), WEIGHTS))
+
+
+def local_evidence(patchwork: Patchwork, palettes: Iterable[str] = PALETTES) -> Evidence:
+    """Return the logarithm of each cue at each border, averaged over the palettes.
+
+    What is added to a cue is about the least that can be told from nothing.
+    """
+    one, other = patchwork.sides(patchwork.areas)
+    size = float(np.sqrt(patchwork.areas[1:].sum()))
+    evidence = {
+        "step": np.log(patchwork.along["step"] + 0.015),
+        "turn": np.log(patchwork.along["turn"] + 0.012),
+        "color": np.log(patchwork.distances(patchwork.within["color"]) + 0.03),
+        "depth": np.log(one * other / (one + other) / patchwork.lengths / size),
+    }
+    views = [_palette_evidence(patchwork, palette) for palette in palettes]
+    return evidence | {cue: np.mean([view[cue] for view in views], axis=0) for cue in views[0]}
+
+
+def log_odds(evidence: Evidence, weights: Mapping[str, float]) -> Floats1:
+    return np.asarray(sum((weights[cue] * evidence[cue] for cue in evidence), weights["bias"]))
+
+
+def logistic(odds: Array) -> Floats1:
     return np.asarray(1 / (1 + np.exp(-odds)))
 
 
-def evidence(patchwork: Patchwork) -> dict[str, Floats1]:
-    """Return the logarithm of each cue, for each border."""
-    along, within, sides = patchwork.along, patchwork.within, patchwork.sides
-    palette, _ = sides(within["palette"])
-    one, other = sides(patchwork.areas)
-    size = float(np.sqrt(patchwork.areas[1:].sum()))
-    cues = {
-        "step": along["step"] + 0.015,
-        "small": along["small"] + 0.06,
-        "large": along["large"] + 0.06,
-        "directions": along["directions"] + 0.012,
-        "touching": np.vecdot(palette, sides(within["touching"])[1]) + 0.05,
-        "near": np.vecdot(palette, sides(within["near"])[1]) + 0.05,
-        "palette": distance(*sides(np.sqrt(within["palette"]))) + 0.1,
-        "color": distance(*sides(within["color"])) + 0.03,
-        "grain": distance(*sides(np.sqrt(within["directions"]))) + 0.05,
-        "depth": one * other / (one + other) / patchwork.lengths / size,
+def _palette_evidence(patchwork: Patchwork, palette: str) -> Evidence:
+    histograms, company = (patchwork.within[f"{palette} {one}"] for one in ("histogram", "company"))
+    return {
+        "small": np.log(patchwork.along[f"{palette} small"] + 0.06),
+        "large": np.log(patchwork.along[f"{palette} large"] + 0.06),
+        "histogram": np.log(patchwork.distances(np.sqrt(histograms)) + 0.1),
+        "company": np.log(patchwork.products(histograms, company) + 0.05),
     }
-    return {name: np.log(values) for name, values in cues.items()}
-
-
-def distance(one: Array, other: Array) -> Floats1:
-    difference = one - other
-    return np.asarray(np.sqrt(np.einsum("ij,ij->i", difference, difference)))

@@ -6,11 +6,12 @@ from core.arrays import Floats2, Floats3, Mask2
 from core.clustering.lloyd import cluster
 from core.cues.standard import sample
 from core.kernels import kernel
-from core.threads import over_bands
+from core.threads import one_blas_thread, over_bands
 
 ENTRIES = 32
 SOFTNESS = 0.04  # so that a smooth shade does not step from one entry to the next
 TOLERANCE = 0.01
+NEVER = 0.01  # the count of neighbourhoods for a pair that is in none
 
 
 def memberships(planes: Floats3, valid: Mask2, seed: int) -> Floats3:
@@ -24,14 +25,17 @@ def memberships(planes: Floats3, valid: Mask2, seed: int) -> Floats3:
     return shares
 
 
-def association(histograms: Floats2) -> Floats2:
-    """Return P(a, b) / P(a) P(b) for entries in one neighbourhood, from (entries, places).
+def association(histograms: Floats2, neighbourhoods: Floats3) -> Floats2:
+    """Return, for each histogram and entry b, the mean of P(a, b) / P(a) P(b) over its entries a.
 
-    Its logarithm is their pointwise mutual information (Isola et al., ECCV 2014).
+    P(a, b) is the chance of finding both in one neighbourhood. The ratio's logarithm is their
+    pointwise mutual information (Isola et al., ECCV 2014).
     """
-    together = histograms @ histograms.T + np.float32(0.01)
-    alone = together.sum(axis=0)
-    return np.asarray(together * together.sum() / np.outer(alone, alone))
+    places = neighbourhoods.reshape(len(neighbourhoods), -1)
+    with one_blas_thread():
+        together = places @ places.T + np.float32(NEVER)
+        alone = together.sum(axis=0)
+        return np.asarray(histograms @ (together * together.sum() / np.outer(alone, alone)))
 
 
 @kernel

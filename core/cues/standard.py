@@ -8,7 +8,7 @@ SAMPLE_SIZE = 4096
 OUTLIERS = 0.005  # at each end of a channel's range
 SPARSE = 1e-3  # if the rest spans less than this of the whole range, the outliers are the picture
 LIMIT = 4
-CHROMA_GAIN = 3
+CHROMA_GAIN = 2
 
 
 def standardised(features: Floats3, valid: Mask2, rgb: bool) -> Floats3:

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from core.arrays import Floats1, Floats2, Ints1, Labels1, Labels2, Longs1
-from core.cues.contour import strengths
 from core.cues.survey import survey
 from core.errors import Notice
 from core.image import Image
@@ -19,6 +18,7 @@ from core.regions.patchwork import Patchwork, pair_keys
 from core.regions.runs import Runs, runs_of
 from core.regions.segmentation import Segmentation, SegmentationParameters
 from core.regions.tree import Tree, regions_after
+from core.regions.verdict import consulted, final_strengths
 from core.result import layer
 from core.scale import enlarge_labels, reduce, reduced_shape
 from core.source import Layout
@@ -138,7 +138,7 @@ def hierarchy(image: Image, parameters: HierarchyParameters) -> Hierarchy:
 
 
 def _grow(patchwork: Patchwork) -> Tree:
-    return patchwork.reduced(strengths, 600, 0.35).reduced(strengths, 1, 0.55).tree()
+    return consulted(patchwork).reduced(final_strengths).tree()
 
 
 def _grow_at_full_size(labels: Labels2, patchwork: Patchwork) -> tuple[Runs, Tree]:

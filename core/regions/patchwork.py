@@ -10,6 +10,9 @@ from core.kernels import kernel
 from core.regions.linkage import weakest_first
 from core.regions.tree import Tree, regions_after
 
+MANY = 1000
+KEPT_OF_MANY, KEPT_OF_FEW = 0.3, 0.55  # the share of the regions that one round leaves
+
 
 @dataclass(frozen=True)
 class Patchwork:
@@ -42,6 +45,14 @@ class Patchwork:
         """Look up a value of each region, on the two sides of each border."""
         return values.take(self.pairs[:, 0], axis=0), values.take(self.pairs[:, 1], axis=0)
 
+    def distances(self, rows: Floats2) -> Floats1:
+        """Return the Euclidean distance between the rows of each border's two regions."""
+        return np.sqrt(_compare(self.pairs, rows, rows, True))
+
+    def products(self, rows: Floats2, others: Floats2) -> Floats1:
+        """Return the dot product of one region's row with the other's, at each border."""
+        return _compare(self.pairs, rows, others, False)
+
     def merged(self, strengths: Floats1, remaining: int) -> "Patchwork":
         """Remove the weakest borders, until this many regions or no borders remain."""
         merges, heights = weakest_first(
@@ -61,15 +72,19 @@ class Patchwork:
             strengths=np.concatenate([self.strengths, heights], dtype=np.float32),
         )
 
-    def reduced(
-        self, judge: Callable[["Patchwork"], Floats1], remaining: int, pace: float
-    ) -> "Patchwork":
-        """Merge in rounds that keep `pace` of the regions, judging the borders anew for each."""
+    def reduced(self, judge: Callable[["Patchwork"], Floats1], remaining: int = 1) -> "Patchwork":
+        """Merge in rounds, judging the borders anew for each, as larger regions say more."""
         patchwork = self
         while patchwork.count > remaining and len(patchwork.pairs):
-            target = max(int(patchwork.count * pace), remaining)
+            kept = KEPT_OF_MANY if patchwork.count > MANY else KEPT_OF_FEW
+            target = max(int(patchwork.count * kept), remaining)
             patchwork = patchwork.merged(judge(patchwork), target)
         return patchwork
+
+    def afresh(self) -> "Patchwork":
+        """Forget the merges so far: the present regions become the leaves."""
+        leaves = np.arange(len(self.areas), dtype=np.uint32)
+        return replace(self, leaves=leaves, merges=self.merges[:0], strengths=self.strengths[:0])
 
     def among(self, borders: Array) -> "Patchwork":
         """Keep only the chosen borders."""
@@ -105,6 +120,19 @@ def mix(rows: Floats2, groups: Labels1, shares: Floats1, count: int) -> Floats2:
     sums = np.zeros((count, rows.shape[1]), np.float32)
     _add_rows(rows, groups, shares, sums)
     return sums
+
+
+@kernel
+def _compare(pairs: Labels2, rows: Floats2, others: Floats2, differences: bool) -> Floats1:
+    """Sum the products, or the squared differences, of each pair's two rows."""
+    totals = np.empty(len(pairs), np.float32)
+    for pair in range(len(pairs)):
+        one, other, total = pairs[pair, 0], pairs[pair, 1], np.float32(0)
+        for column in range(rows.shape[1]):
+            left, right = rows[one, column], others[other, column]
+            total += (left - right) * (left - right) if differences else left * right
+        totals[pair] = total
+    return totals
 
 
 @kernel

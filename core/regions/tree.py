@@ -29,12 +29,15 @@ class Tree(NamedTuple):
     def merges_up_to(self, level: float) -> int:
         return int(np.count_nonzero(self.heights <= np.float32(level)))
 
+    def heights_between(self, pairs: Labels2) -> Floats1:
+        """Return the height at which each pair of leaves first shares a region."""
+        return self._all_heights.take(self._ranks(pairs))
+
     def carried_over(self, origins: Labels1, pairs: Labels2) -> "Tree":
         """Build the same tree on new leaves, from their old leaves and the pairs that touch."""
-        ranks, leaves = np.empty(len(pairs), np.int64), len(origins) - 1
-        _rank_pairs(*self._ancestry(), origins[pairs], ranks)
+        ranks, leaves = self._ranks(origins[pairs]), len(origins) - 1
         merges, order = weakest_first(pairs, np.ones(len(pairs)), ranks, leaves + 1, leaves)
-        return Tree.of(merges, np.append(self.heights, 1)[order.astype(np.intp)], leaves)
+        return Tree.of(merges, self._all_heights[order.astype(np.intp)], leaves)
 
     def cracks(self, labels: Labels2) -> Floats3:
         """Return the height at which each pixel of a map of leaves joins two of its neighbours.
@@ -42,9 +45,19 @@ class Tree(NamedTuple):
         That is (2, height, width): the one below, then the one to the right. 0 is beside no data.
         """
         cracks = np.zeros((2, *labels.shape), np.float32)
-        heights = np.append(self.heights, np.float32(1))
+        heights = self._all_heights
         over_bands(_draw_cracks, labels.shape, *self._ancestry(), heights, labels, cracks)
         return cracks
+
+    @property
+    def _all_heights(self) -> Floats1:
+        """The heights, and one more for leaves that never meet."""
+        return np.append(self.heights, np.float32(1))
+
+    def _ranks(self, pairs: Labels2) -> Longs1:
+        ranks = np.empty(len(pairs), np.int64)
+        _rank_pairs(*self._ancestry(), pairs, ranks)
+        return ranks
 
     def _ancestry(self) -> tuple[Labels1, Longs1]:
         """Return each leaf's parent in a shallow forest, and the merge that gave it one."""

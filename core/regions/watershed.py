@@ -11,13 +11,13 @@ from core.threads import over_bands
 STEP_COST = 0.1  # blur moves a ridge off a corner; a pixel's own value keeps it on the right side
 
 
-def basins(relief: Floats2, planes: Floats3, valid: Mask2) -> tuple[Labels2, int]:
-    """Join each valid pixel to its lowest and most similar 4-neighbour. Return the count too."""
+def basins(relief: Floats2, planes: Floats3, valid: Mask2) -> Labels2:
+    """Join each valid pixel to its lowest and most similar 4-neighbour."""
     drains = np.empty(valid.shape, np.uint32)
     over_bands(_find_drains, valid.shape, relief, planes, valid, drains)
     roots = np.arange(valid.size, dtype=np.uint32)
     _follow(drains.reshape(-1), roots)
-    return components((roots.reshape(valid.shape) + 1) * valid)
+    return components((roots.reshape(valid.shape) + 1) * valid)[0]
 
 
 @kernel
