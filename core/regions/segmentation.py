@@ -127,12 +127,15 @@ class Segmentation(Result[Given]):
     def _objects(self, runs: Runs, background: int) -> tuple[Runs, Labels1]:
         """Return connected parts after `split` and `min_size`, and the table, part → class."""
         parts, classes = connect(runs)
-        if self.parameters.split:
-            parts, owners = split_touching(parts, classes != background, self.parameters.split)
+        distance, min_size = self.parameters.split, self.parameters.min_size
+        if not distance and min_size <= 1:
+            return parts, classes
+        features = self.image.features()
+        if distance:
+            parts, owners = split_touching(parts, classes == background, features, distance)
             classes = classes[owners]
-        if self.parameters.min_size > 1:
-            hosts = hosts_of_small(parts, self.image.features(), self.parameters.min_size)
-            parts = parts.relabelled(hosts)
+        if min_size > 1:
+            parts = parts.relabelled(hosts_of_small(parts, features, min_size))
         return parts, classes
 
     def _background_class(self, runs: Runs) -> int:

@@ -1,22 +1,28 @@
-"""Parting objects that touch, at the necks between them.
+"""Parting objects that touch, at the necks and seams between them.
 
-A watershed of the distance to the border: each object is a hill, and a neck is a pass.
+A watershed of the distance to the border: each object is a hill, and a neck is a pass. Where
+the image fades toward the background along a seam, the land is lowered too.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1, Labels1, Longs1, Mask1
+from core.arrays import Floats1, Floats2, Floats3, Labels1, Labels2, Longs1, Mask1
 from core.edges.blur import blur
 from core.kernels import inline, kernel
 from core.regions.components import connect
 from core.regions.distance import depths
+from core.regions.ellipses import rejoined
+from core.regions.means import means_of
 from core.regions.runs import Runs, runs_of
 from core.regions.union_find import find
 
 SMOOTHING = 1.0  # pixels; it flattens the ripples that a jagged outline leaves along a ridge
-SHALLOWEST_NECK = 0.25  # pixels by which a neck's half-width is less than the smaller radius
+SHALLOWEST_PASS = 0.5  # pixels below the lower peak
+SEAM_WIDTH = 0.35  # σ, in mean depths; the mean depth of a disc is a third of its radius
+WIDEST_SEAM = 8.0  # pixels
+SEAM_POWER = 3
 
 
 class Terrain(NamedTuple):
@@ -24,53 +30,86 @@ class Terrain(NamedTuple):
 
     objects: Labels1
     depths: Floats1
-    peaks: Labels1  # disjoint sets, each rooted at its deepest pixel
+    heights: Floats1
+    peaks: Labels1  # disjoint sets, each rooted at its highest pixel
     width: int
 
 
-def split_touching(parts: Runs, chosen: Mask1, distance: float) -> tuple[Runs, Labels1]:
-    """Cut the `chosen` connected parts between centres that are at least `distance` apart.
+def split_touching(
+    parts: Runs, is_background: Mask1, features: Floats3, distance: float
+) -> tuple[Runs, Labels1]:
+    """Cut connected parts, but not the background, between centres at least `distance` apart.
 
     Return the pieces, and the table, piece → its part.
     """
-    objects = parts.relabelled(np.arange(len(chosen), dtype=np.uint32) * chosen)
+    count = len(is_background)
+    objects = parts.relabelled(np.arange(count, dtype=np.uint32) * ~is_background)
     labels = objects.painted()
-    smooth = blur(depths(objects, labels)[None], SMOOTHING)[0].ravel()
-
     inside = np.flatnonzero(labels)
-    levels = smooth[inside]
-    # NumPy sorts 16-bit keys in linear time.
-    keys = (65_535 * (1 - levels / levels.max(initial=1))).astype(np.uint16)
-    order = inside[np.argsort(keys, kind="stable")]
+    if not len(inside):
+        return parts, np.arange(count, dtype=np.uint32)
+
+    depth = heights = blur(depths(objects, labels)[None], SMOOTHING)[0]
+    if is_background[1:].any():
+        contrast = _contrast(parts, is_background, features)
+        sigma = min(SEAM_WIDTH * float(depth.ravel()[inside].mean()), WIDEST_SEAM)
+        heights = depth * _seams(objects, labels, contrast, sigma)
+
     peaks = np.full(labels.size, labels.size, np.uint32)
-    _flood(Terrain(labels.ravel(), smooth, peaks, labels.shape[1]), order, distance)
+    terrain = Terrain(labels.ravel(), depth.ravel(), heights.ravel(), peaks, labels.shape[1])
+    _flood(terrain, _highest_first(terrain.heights, inside), distance)
 
     # For now a piece is named for its peak, above the labels of the parts that stay whole.
     named = parts.painted()
-    named.ravel()[inside] = peaks[inside] + len(chosen)
+    named.ravel()[inside] = peaks[inside] + count
     pieces, owners = connect(runs_of(named))
-    cut = owners >= len(chosen)
-    owners[cut] = labels.ravel()[owners[cut] - len(chosen)]
-    return pieces, owners
+    cut = owners >= count
+    owners[cut] = labels.ravel()[owners[cut] - count]
+    return pieces.relabelled(rejoined(pieces, owners)), owners
+
+
+def _contrast(parts: Runs, is_background: Mask1, features: Floats3) -> Floats2:
+    """Return each pixel's distance from the background's mean colour."""
+    kinds = is_background.astype(np.uint32)
+    kinds[0] = 0
+    ground = means_of(parts.relabelled(kinds), features)[1].astype(np.float32)
+    squares = np.zeros(parts.shape, np.float32)
+    for plane, level in zip(features, ground, strict=True):
+        squares += np.square(plane - level)
+    return np.sqrt(squares, out=squares)
+
+
+def _seams(objects: Runs, labels: Labels2, contrast: Floats2, sigma: float) -> Floats2:
+    """Return 1 where the contrast is even, and less along a line that is fainter than its sides."""
+    usual = means_of(objects, contrast[None])[:, 0].astype(np.float32)
+    relative = (contrast / np.where(usual > 0, usual, np.float32(np.inf))[labels])[None]
+    near, far = (blur(relative, width, labels > 0)[0] for width in (sigma, 3 * sigma))
+    floor = np.float32(0.01)
+    return ((near + floor) / (far + floor)) ** SEAM_POWER
+
+
+def _highest_first(heights: Floats1, pixels: Longs1) -> Longs1:
+    # NumPy sorts 16-bit keys in linear time.
+    levels = np.sqrt(heights[pixels])
+    keys = (65_535 * (1 - levels / levels.max())).astype(np.uint16)
+    return pixels[np.argsort(keys, kind="stable")]
 
 
 @kernel
 def _flood(terrain: Terrain, order: Longs1, distance: float) -> None:
-    """Visit pixels from the deepest down. Each joins a hill that it touches, or starts one."""
-    objects, depths, peaks, width = terrain
+    """Visit pixels from the highest down. Each joins a hill that it touches, or starts one."""
+    objects, _, heights, peaks, width = terrain
     for pixel in order:
         x, hill = pixel % width, pixel
-        peaks[pixel] = pixel
         for near in (pixel - width, pixel - (x > 0), pixel + (x < width - 1), pixel + width):
-            if near == pixel or not 0 <= near < len(peaks) or peaks[near] == len(peaks):
+            visited = 0 <= near < len(peaks) and peaks[near] < len(peaks)
+            if not visited or objects[near] != objects[pixel]:
                 continue
             other = find(peaks, near)
-            if objects[near] != objects[pixel] or other == hill:
-                continue
-            if hill == pixel:
+            if hill in (pixel, other):
                 hill = other
-            elif _are_one(terrain, hill, other, depths[pixel], distance):
-                hill, lower = (hill, other) if depths[hill] >= depths[other] else (other, hill)
+            elif _are_one(terrain, hill, other, heights[pixel], distance):
+                hill, lower = (hill, other) if heights[hill] >= heights[other] else (other, hill)
                 peaks[lower] = hill
             elif _power(terrain, other, pixel) < _power(terrain, hill, pixel):
                 hill = other
@@ -81,14 +120,15 @@ def _flood(terrain: Terrain, order: Longs1, distance: float) -> None:
 
 @inline
 def _are_one(terrain: Terrain, first: int, second: int, level: float, distance: float) -> bool:
-    prominence = min(terrain.depths[first], terrain.depths[second]) - level
-    return prominence < SHALLOWEST_NECK or _gap_squared(terrain, first, second) < distance**2
+    lower = first if terrain.heights[first] < terrain.heights[second] else second
+    drop = (1 - level / terrain.heights[lower]) * terrain.depths[lower]
+    return bool(drop < SHALLOWEST_PASS or _gap_squared(terrain, first, second) < distance**2)
 
 
 @inline
 def _power(terrain: Terrain, peak: int, pixel: int) -> float:
     """Two discs have equal power on the straight line through the points where they cross."""
-    return _gap_squared(terrain, peak, pixel) - terrain.depths[peak] ** 2
+    return float(_gap_squared(terrain, peak, pixel) - terrain.depths[peak] ** 2)
 
 
 @inline

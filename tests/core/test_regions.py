@@ -49,7 +49,7 @@ def test_depths_are_scipys(labels):
     assert not found[labels == 0].any()
     for one in np.unique(labels[labels > 0]):
         if (inside := labels == one).all():
-            assert np.ptp(found) == 0
+            assert found.min() >= max(labels.shape)
         else:
             expected = ndimage.distance_transform_edt(inside)
             np.testing.assert_allclose(found[inside], expected[inside], rtol=1e-6)
