@@ -9,7 +9,9 @@ from core.arrays import Array
 
 
 def read_nuclei(folder: Path) -> tuple[Array, Array]:
-    image, truth = (tifffile.imread(folder / "microscopy" / name) for name in ("img2d.tif", "mask2d.tif"))
+    image, truth = (
+        tifffile.imread(folder / "microscopy" / name) for name in ("img2d.tif", "mask2d.tif")
+    )
     return image, truth
 
 

@@ -7,7 +7,7 @@ from core.kernels import kernel
 from core.regions.adjacency import adjacency
 from core.regions.runs import Runs
 
-LEAST_GAIN = 0.02  # of misfit; half an ellipse has about 0.035
+LEAST_GAIN = 0.03  # of misfit; half an ellipse has about 0.035
 
 
 def rejoined(pieces: Runs, owners: Labels1) -> Labels1:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from core.arrays import Array, Doubles1, Doubles2, Longs1
+from core.cues.color import fill_features
+from core.image import Image
 from core.kernels import kernel
 from core.regions.runs import Runs
 from core.strips import strips
@@ -29,6 +31,14 @@ def means_of(runs: Runs, planes: Array) -> Doubles2:
         return sums / np.maximum(areas, 1)
 
     return np.stack(in_parallel(mean, planes), axis=1)
+
+
+def mean_features(runs: Runs, image: Image) -> Doubles2:
+    """Return the features of each label's mean pixel, as (labels from 0 up, channels)."""
+    means = means_of(runs, np.moveaxis(image.pixels, 2, 0)).astype(np.float32)
+    features = np.empty((image.channels, 1, len(means)), np.float32)
+    fill_features(means[None], image.conversion, features, 0, 1)
+    return np.array(features[:, 0].T, np.float64, order="C")
 
 
 @kernel

@@ -27,17 +27,17 @@ def absorb_small(labels: Labels2, features: Floats3, min_size: int) -> Labels2:
     The result is numbered by first pixel. Label 0 takes no part.
     """
     runs = runs_of(labels)
-    runs = runs.relabelled(hosts_of_small(runs, features, min_size))
+    runs = runs.relabelled(hosts_of_small(runs, means_of(runs, features), min_size))
     return runs.relabelled(table_for(in_reading_order(runs), runs.highest)).painted()
 
 
-def hosts_of_small(runs: Runs, features: Floats3, min_size: int) -> Labels1:
+def hosts_of_small(runs: Runs, means: Doubles2, min_size: int) -> Labels1:
     """Return the table, label → the label that absorbs it, or itself.
 
     The smallest go first, in rounds of doubling size, so that specks can add up to a region.
     """
     hosts = np.arange(runs.highest + 1, dtype=np.uint32)
-    _absorb(Regions(hosts, areas_of(runs), means_of(runs, features)), adjacency(runs), min_size)
+    _absorb(Regions(hosts, areas_of(runs), means.copy()), adjacency(runs), min_size)
     return hosts
 
 

@@ -1,5 +1,6 @@
 """What every segmentation shares: its parameters, and the way from classes to final labels."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -9,6 +10,7 @@ from core.arrays import Labels1, Labels2
 from core.lazy import lazy
 from core.parameters import PIXELS, Parameters, parameter
 from core.regions.components import connect
+from core.regions.means import mean_features
 from core.regions.merging import hosts_of_small
 from core.regions.numbering import ascending, darkest_first, in_reading_order, table_for
 from core.regions.runs import Runs, runs_of
@@ -29,9 +31,10 @@ class SegmentationParameters(Parameters):
         ge=0,
         le=10_000,
     )
-    min_size: int = parameter(
-        0,
-        "Merge regions of smaller area into their most similar neighbour.",
+    min_size: int | None = parameter(
+        None,
+        "Merge regions of smaller area into their most similar neighbour. Left out, none are, "
+        "except that `split` drops crumbs of fewer pixels than its own value.",
         unit=PIXELS,
         ge=0,
         le=2**31 - 1,
@@ -45,6 +48,10 @@ class SegmentationParameters(Parameters):
     )
 
     @property
+    def least_area(self) -> int:
+        return math.ceil(self.split) if self.min_size is None else self.min_size
+
+    @property
     def separates(self) -> bool:
         """Whether each label is to be one object, rather than one of the method's classes."""
         return self.connected or self.split > 0
@@ -52,11 +59,11 @@ class SegmentationParameters(Parameters):
     @property
     def refines(self) -> bool:
         """Whether any step follows the method's own."""
-        return self.background != "none" or self.separates or self.min_size > 1
+        return self.background != "none" or self.separates or self.least_area > 1
 
     def memory(self, layout: Layout) -> int:
         # Bytes a pixel where runs average two pixels, as in noise.
-        steps = 12 * self.refines + 40 * (self.split > 0) + 40 * (self.min_size > 1)
+        steps = 12 * self.refines + 40 * (self.split > 0) + 40 * (self.least_area > 1)
         return super().memory(layout) + steps * layout.size
 
 
@@ -109,7 +116,7 @@ class Segmentation(Result[Given]):
         background = self._background_class(runs)
         classes = np.arange(runs.highest + 1, dtype=np.uint32)
 
-        if parameters.separates or parameters.min_size > 1:
+        if parameters.separates or parameters.least_area > 1:
             runs, part_classes = self._objects(runs, background)
             if parameters.separates:
                 classes = part_classes
@@ -127,16 +134,18 @@ class Segmentation(Result[Given]):
     def _objects(self, runs: Runs, background: int) -> tuple[Runs, Labels1]:
         """Return connected parts after `split` and `min_size`, and the table, part → class."""
         parts, classes = connect(runs)
-        distance, min_size = self.parameters.split, self.parameters.min_size
-        if not distance and min_size <= 1:
-            return parts, classes
-        features = self.image.features()
+        distance, least_area = self.parameters.split, self.parameters.least_area
         if distance:
-            parts, owners = split_touching(parts, classes == background, features, distance)
+            # A pinhole would be taken for a border, and cut its object in two.
+            parts = self._without_small(parts, min(least_area, math.ceil(distance)))
+            parts, owners = split_touching(parts, classes == background, self.image, distance)
             classes = classes[owners]
-        if min_size > 1:
-            parts = parts.relabelled(hosts_of_small(parts, features, min_size))
-        return parts, classes
+        return self._without_small(parts, least_area), classes
+
+    def _without_small(self, parts: Runs, least_area: int) -> Runs:
+        if least_area <= 1:
+            return parts
+        return parts.relabelled(hosts_of_small(parts, mean_features(parts, self.image), least_area))
 
     def _background_class(self, runs: Runs) -> int:
         if self.parameters.background == "none" or not runs.highest:

@@ -10,6 +10,7 @@ import numpy as np
 
 from core.arrays import Floats1, Floats2, Floats3, Labels1, Labels2, Longs1, Mask1
 from core.edges.blur import blur
+from core.image import Image
 from core.kernels import inline, kernel
 from core.regions.components import connect
 from core.regions.distance import depths
@@ -22,7 +23,7 @@ SMOOTHING = 1.0  # pixels; it flattens the ripples that a jagged outline leaves 
 SHALLOWEST_PASS = 0.5  # pixels below the lower peak
 SEAM_WIDTH = 0.35  # σ, in mean depths; the mean depth of a disc is a third of its radius
 WIDEST_SEAM = 8.0  # pixels
-SEAM_POWER = 3
+SEAM_POWER = 4
 
 
 class Terrain(NamedTuple):
@@ -36,7 +37,7 @@ class Terrain(NamedTuple):
 
 
 def split_touching(
-    parts: Runs, is_background: Mask1, features: Floats3, distance: float
+    parts: Runs, is_background: Mask1, image: Image, distance: float
 ) -> tuple[Runs, Labels1]:
     """Cut connected parts, but not the background, between centres at least `distance` apart.
 
@@ -49,9 +50,10 @@ def split_touching(
     if not len(inside):
         return parts, np.arange(count, dtype=np.uint32)
 
-    depth = heights = blur(depths(objects, labels)[None], SMOOTHING)[0]
-    if is_background[1:].any():
-        contrast = _contrast(parts, is_background, features)
+    depth = heights = blur(depths(objects, labels), SMOOTHING)
+    ground = parts._replace(labels=(is_background[parts.labels] & (parts.labels > 0)).astype("u4"))
+    if ground.highest:
+        contrast = _contrast(image.features(), ground)
         sigma = min(SEAM_WIDTH * float(depth.ravel()[inside].mean()), WIDEST_SEAM)
         heights = depth * _seams(objects, labels, contrast, sigma)
 
@@ -68,22 +70,19 @@ def split_touching(
     return pieces.relabelled(rejoined(pieces, owners)), owners
 
 
-def _contrast(parts: Runs, is_background: Mask1, features: Floats3) -> Floats2:
-    """Return each pixel's distance from the background's mean colour."""
-    kinds = is_background.astype(np.uint32)
-    kinds[0] = 0
-    ground = means_of(parts.relabelled(kinds), features)[1].astype(np.float32)
-    squares = np.zeros(parts.shape, np.float32)
-    for plane, level in zip(features, ground, strict=True):
-        squares += np.square(plane - level)
+def _contrast(features: Floats3, ground: Runs) -> Floats2:
+    """Return each pixel's distance from the mean colour of label 1, the background."""
+    squares = np.zeros(ground.shape, np.float32)
+    for plane, level in zip(features, means_of(ground, features)[1], strict=True):
+        squares += np.square(plane - np.float32(level))
     return np.sqrt(squares, out=squares)
 
 
 def _seams(objects: Runs, labels: Labels2, contrast: Floats2, sigma: float) -> Floats2:
     """Return 1 where the contrast is even, and less along a line that is fainter than its sides."""
     usual = means_of(objects, contrast[None])[:, 0].astype(np.float32)
-    relative = (contrast / np.where(usual > 0, usual, np.float32(np.inf))[labels])[None]
-    near, far = (blur(relative, width, labels > 0)[0] for width in (sigma, 3 * sigma))
+    relative = contrast / np.where(usual > 0, usual, np.float32(np.inf))[labels]
+    near, far = (blur(relative, width, labels > 0) for width in (sigma, 3 * sigma))
     floor = np.float32(0.01)
     return ((near + floor) / (far + floor)) ** SEAM_POWER
 

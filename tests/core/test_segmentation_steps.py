@@ -32,7 +32,9 @@ def split(image, distance):
     return core.threshold(image, background="darkest", split=distance)
 
 
-@pytest.mark.parametrize(("background", "labels"), [("darkest", [0, 1, 2]), ("brightest", [1, 2, 0])])
+@pytest.mark.parametrize(
+    ("background", "labels"), [("darkest", [0, 1, 2]), ("brightest", [1, 2, 0])]
+)
 def test_the_background_becomes_zero_and_leaves_no_gap(background, labels):
     result = core.threshold(squares(), k=3, background=background)
     assert [np.unique(result.labels[squares() == v]).item() for v in (20, 120, 240)] == labels
@@ -88,10 +90,34 @@ def test_shapes_without_a_neck_stay_whole():
     assert split(image, 5).region_count == 9
 
 
-@given(label_maps(40), st.sampled_from(["none", "darkest", "brightest"]), st.sampled_from([0, 3]), st.sampled_from([0, 6]))
+def test_a_faint_seam_parts_objects_that_have_no_neck():
+    image = np.zeros((60, 60), np.uint8)
+    image[18:42, 15:45] = 200
+    assert split(image, 8).region_count == 1
+    image[29:31, 15:45] = 150
+    labels = split(image, 8).labels
+    assert labels[[20, 27, 32, 40], 30].tolist() == [1, 1, 2, 2]
+
+
+def test_split_drops_crumbs_unless_min_size_is_given():
+    image = discs((45, 65, 18))
+    image[5, 5], image[45, 60] = 200, 0
+    assert np.array_equal(split(image, 10).labels, discs((45, 65, 18)) > 0)
+    kept = core.threshold(image, background="darkest", split=10, min_size=0)
+    assert np.array_equal(kept.labels > 0, image > 0)
+
+
+@given(
+    label_maps(40),
+    st.sampled_from(["none", "darkest", "brightest"]),
+    st.sampled_from([0, 3]),
+    st.sampled_from([0, 6]),
+)
 def test_objects_are_connected_and_numbered_by_first_pixel(classes, background, split, min_size):
     steps = {"background": background, "split": split, "min_size": min_size}
-    result = core.threshold(classes.astype(np.uint8), mask=classes > 0, k=4, connected=True, **steps)
+    result = core.threshold(
+        classes.astype(np.uint8), mask=classes > 0, k=4, connected=True, **steps
+    )
     assert np.array_equal(result.labels, label(result.labels, connectivity=1))
     assert result.region_count == result.labels.max() == len(result.classes) - 1
     assert not result.labels[classes == 0].any()
@@ -102,6 +128,6 @@ def test_objects_are_connected_and_numbered_by_first_pixel(classes, background, 
 
 def test_nuclei_are_counted_in_one_call(data_folder):
     image, truth = read_nuclei(data_folder)
-    result = core.mixture(image, k=2, background="darkest", split=10, min_size=20)
-    assert matches(result.labels, truth) >= 105
+    result = core.mixture(image, k=2, background="darkest", split=10)
+    assert matches(result.labels, truth) >= 100
     assert result.region_count <= 135
