@@ -55,7 +55,7 @@ def enlarge_labels(labels: Labels2, image: Image, *, connected: bool = False) ->
     """
     if labels.shape == image.shape:
         return labels
-    coarse = np.require(labels, np.uint32, "CW")
+    coarse = np.require(labels, np.uint32, ("C", "W"))
     enlarged: Labels2 = _repeat_cells(coarse[None], image, 0)[0]
     snap(enlarged, coarse, image, connected)
     return enlarged

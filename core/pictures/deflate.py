@@ -99,7 +99,7 @@ def _count_symbols(words: Words) -> Longs1:
             tallies[0, END_OF_BLOCK + 1 + MATCH_INDEX[match]] += 1
             zeros -= match
 
-    counts = tallies[0]
+    counts: Longs1 = tallies[0]
     for place in range(1, 8):
         for symbol in range(SYMBOLS):
             counts[symbol] += tallies[place, symbol]
@@ -169,8 +169,7 @@ def _put(cells: Labels1, cursor: Cursor, bits: int, length: int) -> Cursor:
 @step
 def _put_header(cells: Labels1, lengths: Longs1) -> Cursor:
     """Declare a dynamic block with one distance, and send every code length in four bits."""
-    start = np.int64(0)
-    cursor = _put(cells, (start, start, start), 0b100 | (SYMBOLS - 257) << 3 | 15 << 13, 17)
+    cursor = _put(cells, (0, 0, 0), 0b100 | (SYMBOLS - 257) << 3 | 15 << 13, 17)
     for index in range(19):
         cursor = _put(cells, cursor, 0 if index < 3 else 4, 3)
     for symbol in range(SYMBOLS + 1):

@@ -86,7 +86,7 @@ def _join_chosen(regions: Regions, pairs: Labels2, limit: int, nearest: Labels1)
     for region in pairs.reshape(-1):
         if not nearest[region]:
             continue
-        guest, host = region, find(hosts, nearest[region])
+        guest, host = int(region), find(hosts, nearest[region])
         nearest[region] = 0
         if hosts[guest] != guest or guest == host or areas[guest] >= limit:
             continue

@@ -121,7 +121,7 @@ def _put_number(text: Bytes1, at: int, number: int) -> int:
         end, power = end + 1, power * 10
     rest = np.uint32(number)
     for place in range(end - 1, at - 1, -1):
-        _put(text, place, ZERO + rest % np.uint32(10))
+        _put(text, place, ZERO + int(rest % np.uint32(10)))
         rest //= np.uint32(10)
     return end
 

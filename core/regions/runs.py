@@ -40,7 +40,7 @@ class Runs(NamedTuple):
 
 
 def runs_of(labels: Labels2) -> Runs:
-    labels = np.require(labels, np.uint32, "CW")
+    labels = np.require(labels, np.uint32, ("C", "W"))
     rows = np.zeros(len(labels) + 1, np.int64)
     over_bands(_count, labels.shape, labels, rows[1:])
     np.cumsum(rows, out=rows)

@@ -14,16 +14,17 @@ from core.image import Image
 from core.kernels import inline, kernel
 from core.regions.components import connect
 from core.regions.distance import depths
-from core.regions.ellipses import rejoined
+from core.regions.rejoining import rejoined
 from core.regions.means import means_of
 from core.regions.runs import Runs, runs_of
 from core.regions.union_find import find
 
 SMOOTHING = 1.0  # pixels; it flattens the ripples that a jagged outline leaves along a ridge
 SHALLOWEST_PASS = 0.5  # pixels below the lower peak
-SEAM_WIDTH = 0.35  # σ, in mean depths; the mean depth of a disc is a third of its radius
+NEAREST_PEAKS = 0.7  # of the least distance between centres, which peaks miss a little
+SEAM_WIDTH = 0.4  # σ, in mean depths; the mean depth of a disc is a third of its radius
 WIDEST_SEAM = 8.0  # pixels
-SEAM_POWER = 4
+SEAM_POWER = 3
 
 
 class Terrain(NamedTuple):
@@ -59,7 +60,7 @@ def split_touching(
 
     peaks = np.full(labels.size, labels.size, np.uint32)
     terrain = Terrain(labels.ravel(), depth.ravel(), heights.ravel(), peaks, labels.shape[1])
-    _flood(terrain, _highest_first(terrain.heights, inside), distance)
+    _flood(terrain, _highest_first(terrain.heights, inside), NEAREST_PEAKS * distance)
 
     # For now a piece is named for its peak, above the labels of the parts that stay whole.
     named = parts.painted()
@@ -67,7 +68,7 @@ def split_touching(
     pieces, owners = connect(runs_of(named))
     cut = owners >= count
     owners[cut] = labels.ravel()[owners[cut] - count]
-    return pieces.relabelled(rejoined(pieces, owners)), owners
+    return pieces.relabelled(rejoined(pieces, owners, distance)), owners
 
 
 def _contrast(features: Floats3, ground: Runs) -> Floats2:
@@ -81,7 +82,8 @@ def _contrast(features: Floats3, ground: Runs) -> Floats2:
 def _seams(objects: Runs, labels: Labels2, contrast: Floats2, sigma: float) -> Floats2:
     """Return 1 where the contrast is even, and less along a line that is fainter than its sides."""
     usual = means_of(objects, contrast[None])[:, 0].astype(np.float32)
-    relative = contrast / np.where(usual > 0, usual, np.float32(np.inf))[labels]
+    usual[usual == 0] = np.inf
+    relative: Floats2 = np.divide(contrast, usual[labels])
     near, far = (blur(relative, width, labels > 0) for width in (sigma, 3 * sigma))
     floor = np.float32(0.01)
     return ((near + floor) / (far + floor)) ** SEAM_POWER

@@ -7,7 +7,7 @@ import tifffile
 from numpy.lib import format as npy_format
 
 from app.files.outputs.subject import Subject
-from core.threads import available_cpus
+from core.machine import available_cpus
 
 
 def npy(name: str, subject: Subject) -> bytes:

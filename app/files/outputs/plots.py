@@ -45,7 +45,7 @@ def _plot(matrix: str, spectra: list[dict[str, Any]]) -> bytes:
         figure = Figure(tuple(size / DPI), DPI)
         for index, one in enumerate(spectra):
             corner = np.array(PANEL) * (index % columns, rows - 1 - index // columns) + MARGINS[:2]
-            left, bottom, width, height = *(corner / size), *(inner / size)
+            left, bottom, width, height = np.concatenate([corner / size, inner / size])
             axes = figure.add_axes((left, bottom, width, height), ylabel=TITLES[matrix])
             _draw(axes, one)
         canvas: Any = FigureCanvasAgg(figure)

@@ -44,7 +44,8 @@ def _compress_strip(
     filtered[:, 0], filtered[0, 1:] = UP_FILTER, lines[0]
     np.subtract(lines[1:], lines[:-1], out=filtered[0 if rows.start else 1 :, 1:])
     data = filtered.ravel()
-    return _chunk(b"IDAT", compress_piece(data)), imagecodecs.deflate_adler32(data.data), len(data)
+    adler = imagecodecs.deflate_adler32(data)  # type: ignore[arg-type]
+    return _chunk(b"IDAT", compress_piece(data)), adler, len(data)
 
 
 def _chunk(kind: bytes, content: bytes) -> list[bytes]:

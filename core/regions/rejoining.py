@@ -1,4 +1,4 @@
-"""Undoing cuts that ran through one rounded object, as its texture can make them do."""
+"""Undoing cuts that left pieces too close together, or ran through one rounded object."""
 
 import numpy as np
 
@@ -10,8 +10,12 @@ from core.regions.runs import Runs
 LEAST_GAIN = 0.03  # of misfit; half an ellipse has about 0.035
 
 
-def rejoined(pieces: Runs, owners: Labels1) -> Labels1:
-    """Return the table that joins pieces of one owner wherever that makes them more elliptical."""
+def rejoined(pieces: Runs, owners: Labels1, distance: float) -> Labels1:
+    """Return the table that joins pieces of one owner.
+
+    Two join if their centroids are nearer than `distance`, or if they are more like an ellipse
+    together than apart.
+    """
     hosts = np.arange(len(owners), dtype=np.uint32)
     moments = np.zeros((len(owners), 6))
     _add_moments(pieces, moments)
@@ -21,7 +25,9 @@ def rejoined(pieces: Runs, owners: Labels1) -> Labels1:
         one, other = moments[pairs[:, 0]], moments[pairs[:, 1]]
         apart = one[:, 0] * _misfit(one) + other[:, 0] * _misfit(other)
         gains = apart / (one[:, 0] + other[:, 0]) - _misfit(one + other)
-        wanted = pairs[np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > LEAST_GAIN)]]
+        gaps = np.hypot(*(one[:, 1:3] / one[:, :1] - other[:, 1:3] / other[:, :1]).T)
+        joinable = (gains > LEAST_GAIN) | (gaps < distance)
+        wanted = pairs[joinable][np.argsort(-gains[joinable], kind="stable")]
         if not len(wanted):
             return hosts
 
@@ -37,7 +43,7 @@ def rejoined(pieces: Runs, owners: Labels1) -> Labels1:
 
 
 def _misfit(moments: Doubles2) -> Doubles1:
-    """Return log(area of the ellipse with a shape's moments / its own area): 0 only for that one."""
+    """Return log(area of the ellipse with a shape's moments / its area): 0 for an ellipse."""
     area = moments[:, 0]
     x, y, xx, yy, xy = moments[:, 1:].T / area
     determinant = (xx - x * x) * (yy - y * y) - (xy - x * y) ** 2
