@@ -3,12 +3,12 @@
 import numpy as np
 
 from core.arrays import Array, Bytes3
-from core.contrast import CLIPPED_PERCENT
 from core.image import Image, prepare
 from core.parameters import Parameters
 from core.pictures.painting import levels
 
 SAMPLES = 100_000
+CLIPPED_PERCENT = 0.1  # at each end, so that a few hot pixels do not darken the rest
 DIM = 0.25  # an image that spans less of its full scale is stretched
 
 
