@@ -1,8 +1,11 @@
 """The small images of the classic spectral experiments, each with its true labels from 0."""
 
-import numpy as np
-from scipy.optimize import linear_sum_assignment
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+
+from benchmarks.scenes import accuracy
 from core.arrays import Array
 
 SIDE = 25
@@ -41,8 +44,10 @@ def noisy(image: Array, variance: float, seed: int) -> Array:
     return np.clip(image + noise, 0, 1)
 
 
-def accuracy(labels: Array, truth: Array) -> float:
-    """Return the share of pixels that are right, under the best one-to-one naming of labels."""
-    counts = np.zeros((labels.max() + 1, truth.max() + 1))
-    np.add.at(counts, (labels, truth), 1)
-    return float(counts[linear_sum_assignment(-counts)].sum() / truth.size)
+def median_accuracy(
+    cut: Callable[..., Any], image: Array, truth: Array, variance: float, **parameters: Any
+) -> float:
+    """Return the median over ten noise seeds, with the true k given."""
+    k = int(truth.max()) + 1
+    results = (cut(noisy(image, variance, seed), k=k, **parameters) for seed in range(10))
+    return float(np.median([accuracy(result.labels, truth) for result in results]))

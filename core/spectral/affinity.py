@@ -23,6 +23,7 @@ from core.spectral.classes import (
 from core.spectral.cuts import cheapest_split
 from core.spectral.eigensolver import leading_vector
 from core.spectral.graph import Graph
+from core.spectral.parameters import USUAL_COUNT
 from core.spectral.problem import pose
 from core.spectral.result import Matrix, analyse
 
@@ -48,6 +49,10 @@ class AffinityParameters(ClassParameters):
         unit="fraction of the eigenvector's peak",
         **THRESHOLD_BOUNDS,
     )
+
+    @property
+    def eigenpairs(self) -> int:
+        return max(USUAL_COUNT, len(self.thresholds or ()))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

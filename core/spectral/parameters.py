@@ -28,7 +28,6 @@ SPREAD: dict[str, Any] = {"ge": 1e-18, "le": 1e18}
 class GraphParameters(Reducible):
     MOST_PAIRED: ClassVar[int] = 4096  # nodes, when all pairs are joined
     PAIRS_BY_DEFAULT: ClassVar[bool] = False
-    PAIRED_REACH: ClassVar[float] = 0.06  # σ_d over the side of the image, for all pairs
 
     cues: Several[Cue] | None = parameter(
         None,
@@ -144,7 +143,7 @@ class GraphParameters(Reducible):
         nodes = height * width
         pairs = PAIR_BYTES * min(nodes, self.MOST_PAIRED) ** 2
         if self.joins_all_pairs:
-            return pairs
+            return pairs + nodes * NODE_BYTES
         radius = USUAL_RADIUS if self.sigma_distance is None else WIDEST_RADIUS
         if self.radius:
             radius = max(self.radius * math.sqrt(nodes / layout.size), 1)

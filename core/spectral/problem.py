@@ -23,6 +23,7 @@ Given = TypeVar("Given", bound=GraphParameters)
 
 SMALL_GRAPH = 2048  # nodes, up to which all pairs are joined by default
 CONTOURS_FROM = 8192  # nodes, in a plain image
+PAIRED_REACH = 0.06  # σ_d over the side of the image, when all pairs are joined
 NARROWEST_REDUCED_SIGMA = 0.5  # cells
 INTENSITY_SIGMA = (3.0, 0.19)  # over the usual step, and at least this over the spread
 TEXTURE_SIGMA = (1.5, 0.05)
@@ -101,10 +102,17 @@ class _Intensity:
 def pose(image: Image, parameters: Given) -> Problem[Given]:
     """Reduce the image to fit, estimate what was left out, and compute the cues."""
     report(0.0, "computing cues")
-    grid = _reduce_to_fit(image, parameters)
-    nodes, intensity = int(np.count_nonzero(grid.valid)), _Intensity(grid, parameters.denoise)
-    paired = parameters.joins_all_pairs or (parameters.radius is None and nodes <= SMALL_GRAPH)
-    cues = parameters.cues or ("distance", *_choose_cues(parameters, intensity, nodes, paired))
+    # Joining all pairs leaves too few cells to hold a texture, so those cues come from `fine`.
+    grid = fine = reduce(image, parameters.max_nodes)
+    if parameters.joins_all_pairs:
+        grid = _reduce_for_pairs(image, fine, parameters.MOST_PAIRED)
+    paired = parameters.joins_all_pairs or (
+        parameters.radius is None and np.count_nonzero(grid.valid) <= SMALL_GRAPH
+    )
+    intensity = _Intensity(fine, parameters.denoise)
+    cues = parameters.cues or ("distance", *_choose_cues(parameters, intensity, paired))
+    if grid is not fine:
+        intensity = _Intensity(grid, parameters.denoise)
     found: dict[str, Any] = {"cues": cues, **_reach(parameters, grid, paired, "distance" in cues)}
     cracks = np.empty((0, *grid.shape), np.float32)
     planes = [cracks]
@@ -112,9 +120,6 @@ def pose(image: Image, parameters: Given) -> Problem[Given]:
         sigma = parameters.sigma_intensity or intensity.variation.sigma(*INTENSITY_SIGMA)
         found |= {"denoise": intensity.weight, "sigma_intensity": sigma}
         planes.append(_in_sigmas(intensity.planes, sigma))
-    # Joining all pairs takes so few cells that no texture would be left in them.
-    needs_detail = parameters.joins_all_pairs and {"texture", "contour"} & set(cues)
-    fine = reduce(image, parameters.max_nodes) if needs_detail else grid
     if "texture" in cues:
         textures = _at_centres(texture_features(fine.features, fine.valid, image.rgb), grid.shape)
         sigma = parameters.sigma_texture or Variation.of(textures, grid.valid).sigma(*TEXTURE_SIGMA)
@@ -131,31 +136,22 @@ def pose(image: Image, parameters: Given) -> Problem[Given]:
     return Problem(grid, maps, parameters.resolved(**found))
 
 
-def _reduce_to_fit(image: Image, parameters: GraphParameters) -> Grid:
-    """Reduce to `max_nodes` cells, and for all pairs, until few enough of them have data."""
-    cells = min(parameters.max_nodes, image.shape[0] * image.shape[1])
-    if not parameters.joins_all_pairs:
-        return reduce(image, cells)
-    most = parameters.MOST_PAIRED
-    coverage = 1.0 if image.valid is None else np.count_nonzero(image.valid) / image.valid.size
-    if cells * coverage > most + 0.5:
-        cells = int(most / coverage)
-    while (nodes := np.count_nonzero((grid := reduce(image, cells)).valid)) > most:
-        cells = max(int(0.9 * cells * (most / nodes) ** 2), most)
+def _reduce_for_pairs(image: Image, grid: Grid, most: int) -> Grid:
+    """Reduce further, until at most `most` cells have data."""
+    while (nodes := np.count_nonzero(grid.valid)) > most:
+        margin = 1 if grid.valid.all() else 0.9
+        grid = reduce(image, max(int(margin * grid.valid.size * most // nodes), most))
     return grid
 
 
-def _choose_cues(
-    parameters: GraphParameters, intensity: _Intensity, nodes: int, paired: bool
-) -> list[Cue]:
+def _choose_cues(parameters: GraphParameters, intensity: _Intensity, paired: bool) -> list[Cue]:
     """Contours suit photographs and textures, but need room; intensity suits flat areas."""
     if asked := [cue for cue in CUES[1:] if parameters.tunes(cue)]:
         return asked
-    if paired or nodes <= SMALL_GRAPH:
-        return ["intensity"]
-    if not intensity.variation.is_plain(intensity.raw, nodes):
+    nodes = int(np.count_nonzero(intensity.grid.valid))
+    if nodes > SMALL_GRAPH and not intensity.variation.is_plain(intensity.raw, nodes):
         return ["contour"]
-    return ["intensity", "contour"] if nodes >= CONTOURS_FROM else ["intensity"]
+    return ["intensity"] if paired or nodes < CONTOURS_FROM else ["intensity", "contour"]
 
 
 def _reach(parameters: GraphParameters, grid: Grid, paired: bool, falls: bool) -> dict[str, Any]:
@@ -168,7 +164,7 @@ def _reach(parameters: GraphParameters, grid: Grid, paired: bool, falls: bool) -
     if widest or not falls:
         return {"radius": radius}
     side = math.sqrt(math.prod(extent(grid.valid)))
-    sigma = radius * 4 / 3 if radius else grid.scale * max(parameters.PAIRED_REACH * side, 1)
+    sigma = radius * 4 / 3 if radius else grid.scale * max(PAIRED_REACH * side, 1)
     return {"radius": radius, "sigma_distance": rounded(sigma)}
 
 

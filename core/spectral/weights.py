@@ -10,7 +10,9 @@ from core.spectral.graph import Graph, complete_graph, offsets_within, stencil_g
 from core.spectral.pencil import LIGHTEST
 from core.threads import in_parallel, over_bands
 
+# Weights stay above 0, so that an odd pixel still follows those around it.
 LARGEST_EXPONENT = np.float32(-np.log(LIGHTEST))
+WEAKEST = np.float32(1e-25)
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,12 @@ class Cues:
         return weights
 
     def _weigh(self, unlikeness: Floats2, remoteness: Array | np.float32) -> None:
-        """Turn exponents into weights, in place. None falls to 0, so no pixel is cut off."""
+        """Turn exponents into weights, in place."""
         weights = _decay(unlikeness, unlikeness)
         weights *= np.float32(1 - self.floor)
         weights += np.float32(self.floor)
         weights *= _decay(remoteness)
-        np.maximum(weights, LIGHTEST, out=weights)
+        np.maximum(weights, WEAKEST, out=weights)
 
 
 def _decay(exponents: Array | np.float32, out: Array | None = None) -> Array:
@@ -70,14 +72,12 @@ def _decay(exponents: Array | np.float32, out: Array | None = None) -> Array:
 
 
 @inline
-def _next_crack(dy: int, dx: int, y: int, x: int) -> tuple[int, int, int, int]:
-    """Step from (y, x) along the staircase from (0, 0) to (dy, dx), where dy ≥ 0.
+def _crossing(crack: int, along: int, aside: int, tie: float) -> int:
+    """Return how far aside a straight line is, in whole pixels, where it crosses its n-th crack.
 
-    Return the axis crossed, the column that holds that crack, and the place reached.
+    `tie` is −½ for one axis and +½ for the other, so that a line cannot slip through a corner.
     """
-    if (2 * y + 1) * abs(dx) < (2 * abs(x) + 1) * dy:
-        return 0, x, y + 1, x
-    return (1, x, y, x + 1) if dx > 0 else (1, x - 1, y, x - 1)
+    return int((aside * (2 * crack + 1) + along + tie) * (0.5 / along))
 
 
 @kernel
@@ -105,22 +105,28 @@ def _unlikeness_by_offset(
 @step
 def _square_barriers(cracks: Floats3, top: int, left: int, dy: int, dx: int, out: Array) -> None:
     """For a run of pixels from (top, left), square the strongest crack on the way to (dy, dx)."""
-    y, x = np.int64(0), np.int64(0)
-    while y != dy or x != dx:
-        row = top + y
-        axis, column, y, x = _next_crack(dy, dx, y, x)
-        crossed = cracks[axis, row, left + column :]
+    sign, width = (1, dx) if dx > 0 else (-1, -dx)
+    for crack in range(dy + width):
+        if crack < dy:
+            crossed = cracks[0, top + crack, left + sign * _crossing(crack, dy, width, -0.5) :]
+        else:
+            row = top + _crossing(crack - dy, width, dy, 0.5)
+            crossed = cracks[1, row, left + sign * (crack - dy) - (sign < 0) :]
         for i in range(len(out)):
             out[i] = max(out[i], crossed[i] * crossed[i])
 
 
 @inline
 def _barrier(cracks: Floats3, top: int, left: int, dy: int, dx: int) -> np.float32:
-    y, x, strongest = np.int64(0), np.int64(0), np.float32(0)
-    while y != dy or x != dx:
-        row = top + y
-        axis, column, y, x = _next_crack(dy, dx, y, x)
-        strongest = max(strongest, cracks[axis, row, left + column])
+    """Return the strongest crack on the way from (top, left) to (dy, dx) beyond it."""
+    sign, width = (1, dx) if dx > 0 else (-1, -dx)
+    strongest = np.float32(0)
+    for crack in range(dy):
+        column = left + sign * _crossing(crack, dy, width, -0.5)
+        strongest = max(strongest, cracks[0, np.uint32(top + crack), np.uint32(column)])
+    for crack in range(width):
+        row, column = top + _crossing(crack, width, dy, 0.5), left + sign * crack - (sign < 0)
+        strongest = max(strongest, cracks[1, np.uint32(row), np.uint32(column)])
     return strongest
 
 
