@@ -41,7 +41,7 @@ def cluster(
     restarts: int = 8,
     tolerance: float = 1e-4,
 ) -> Clusters:
-    """Cluster at least one point, (count, dimensions), of a size near 1 and a positive weight.
+    """Cluster at least one point, (count, dimensions), of size 1 to 10⁸ and positive weight.
 
     The restarts run on a weighted summary of the points; the best goes on with all of them, until
     an iteration lowers the error by less than `tolerance` of it. Passing the transpose of a
@@ -85,16 +85,16 @@ def summary(planes: Floats2, weights: Floats1, size: int) -> tuple[Floats2, Floa
     if len(weights) <= size:
         return planes, weights
     mean = np.einsum("ij,j->i", planes, weights) / weights.sum()
-    chosen, mass = _draw_summary(planes, weights, mean, size)
+    chosen, mass = _draw_summary(planes, weights, mean[None], size)
     return planes.take(chosen, axis=1), mass
 
 
 @kernel
 def _draw_summary(
-    planes: Floats2, weights: Floats1, mean: Floats1, size: int
+    planes: Floats2, weights: Floats1, mean: Floats2, size: int
 ) -> tuple[Labels1, Floats1]:
     distances = np.empty(len(weights), np.float32)
-    distances_to(planes, 0, mean, distances)
+    distances_to(planes, mean, 0, distances)
     total, spread = 0.0, 1e-300
     for i in range(len(weights)):
         total += weights[i]
@@ -122,7 +122,7 @@ def _seed(
     nearest, candidate = np.empty(count, np.float32), np.empty(count, np.float32)
     odds = np.empty(count)
     for i in range(count):
-        nearest[i] = 1e20
+        nearest[i] = 1e24
     for index in range(len(centres)):
         if index >= known:
             total = 0.0
@@ -136,14 +136,14 @@ def _seed(
             for draw in draws[index]:
                 point = first_above(odds, count - 1, draw * total)
                 _move(centres, index, planes, point)
-                distances_to(planes, 0, centres[index], candidate)
+                distances_to(planes, centres, index, candidate)
                 error = np.float32(0)
                 for i in range(count):
                     error += weights[i] * min(nearest[i], candidate[i])
                 if error < least:
                     best, least = point, float(error)
             _move(centres, index, planes, best)
-        distances_to(planes, 0, centres[index], candidate)
+        distances_to(planes, centres, index, candidate)
         for i in range(count):
             nearest[i] = min(nearest[i], candidate[i])
     return len(centres)

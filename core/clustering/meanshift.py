@@ -34,7 +34,7 @@ SMALLEST_ESTIMATE = 4.0  # cells
 SMALLEST_REDUCED = 1.5  # cells, so that a window still holds its neighbours
 SHARE_OF_SPREAD = 0.3
 MOST_WORK = 1e11  # cells times the samples in their windows: some minutes
-SHORTCUT_GAIN = 20
+SHORTCUT_GAIN = 20  # at least, where a path claims a whole bandwidth around it
 
 
 class MeanShiftParameters(SegmentationParameters, Reducible):
@@ -88,12 +88,11 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
                 "space",
                 "spatial_bandwidth",
             )
-        if self.range_bandwidth is not None:
-            # A wide window is of use beyond the range of one channel: colours lie farther apart.
-            diagonal = 3 * math.sqrt(self.channel_count(layout))
-            if self.range_bandwidth > diagonal:
-                self.refuse_unreachable("range_bandwidth", self.range_bandwidth, layout)
-        if self._work(layout) > MOST_WORK * (1 if self.shortcuts == "none" else SHORTCUT_GAIN):
+        # Colours lie farther apart than the values of one channel.
+        diagonal = 2 * math.sqrt(self.channel_count(layout))
+        if self.full_scale is None and self.range_bandwidth and self.range_bandwidth > diagonal:
+            self.refuse_unreachable("range_bandwidth", self.range_bandwidth, layout)
+        if self._work(layout) > MOST_WORK:
             culprit = "space" if self.space == "range" else "spatial_bandwidth"
             raise InputError(
                 "Windows this large, on this many pixels, would take too long. Lower `max_nodes`, "
@@ -118,7 +117,9 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
             radius = self.spatial_bandwidth or self.usual_radius(layout.size, scale)
             side = 2 * radius / scale * (GAUSSIAN_REACH if self.kernel == "gaussian" else 1)
             window = min(side, height) * max(min(side, width), 16)
-        return height * width * window * max(self.channel_count(layout) / FUSED, 1)
+        claimed = {"none": 0, "path": self.path_divisor**-2}.get(self.shortcuts, 1)
+        climbing = height * width / max(SHORTCUT_GAIN * claimed, 1)
+        return climbing * window * max(self.channel_count(layout) / FUSED, 1)
 
     def usual_radius(self, area: int, scale: float) -> float:
         """Return the default spatial bandwidth, for cells of this many pixels across."""

@@ -13,10 +13,12 @@ from core.scale import Grid
 # Tuned on the training photographs of BSDS500. Lengths are in spatial bandwidths.
 CHROMA_WEIGHT = 2.0
 BLUR = 0.19
+TUNED_WINDOW = 8.0**2
 HALF_WEIGHT_AREA = 40.0
 FRAGMENT_AREA = 0.5
 FULL_CLUTTER = 0.12  # the share of cells in fragments from which merging has its whole strength
-SALIENT = 2.0
+SALIENT = 0.8
+SALIENT_IN_GRAY = 0.15  # one channel shows less of a border
 LEVELS = 3.0 ** np.array([-7, -6, -5, -4, -3, -2, -1, -0.5, 0, 0])
 
 
@@ -37,7 +39,8 @@ def regions_of(
     areas, window = sums[1:, -1], spatial_bandwidth**2
     clutter = areas[areas < FRAGMENT_AREA * window].sum() / max(areas.sum(), 1)
     # A wider blur spreads a step over more cells.
-    limit = SALIENT * min(clutter / FULL_CLUTTER, 1) ** 4 * 64 / window
+    salient = SALIENT if len(modes) > 1 else SALIENT_IN_GRAY
+    limit = salient * min(clutter / FULL_CLUTTER, 1) ** 4 * TUNED_WINDOW / window
     levels = (limit * LEVELS).astype(np.float32)
     return merge_basins(sums, borders, HALF_WEIGHT_AREA * window, levels).take(labels), len(areas)
 

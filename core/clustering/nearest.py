@@ -2,11 +2,23 @@
 
 import numpy as np
 
-from core.arrays import Array, Doubles2, Floats1, Floats2, Labels1
+from core.arrays import Array, Doubles2, Floats1, Floats2, Floats3, Labels1
 from core.kernels import inline, kernel, step
+from core.lanes import (
+    LANES,
+    Lanes,
+    fill,
+    lane_sum,
+    load,
+    load_within,
+    pack,
+    store,
+    store_within,
+    uncounted,
+    where,
+)
 
-BLOCK = 1024  # points that stay in the first-level cache while every centre visits them
-MOST_SWEPT = 16  # up to this many centres, a vector sweep for each beats one scalar pass
+BLOCK = 4096  # points summed in float32, before the sums move to float64
 
 
 @inline
@@ -19,60 +31,43 @@ def first_above(rising: Array, count: int, value: float) -> int:
     return low
 
 
+@uncounted
+@inline
+def _distances(planes: Floats2, axes: int, at: int, centres: Floats2, index: int) -> Lanes:
+    total = fill(0)
+    for axis in range(axes):
+        offset = load_within(planes, (axis, at)) - centres[index, axis]
+        total += offset * offset
+    return total
+
+
+@uncounted
 @step
-def distances_to(planes: Floats2, start: int, centre: Floats1, out: Floats1) -> None:
-    """Write the squared distances from `centre` of the points from `start` on."""
-    if len(centre) == 3:
-        first, second, third = planes[0, start:], planes[1, start:], planes[2, start:]
-        a, b, c = centre[0], centre[1], centre[2]
-        for i in range(len(out)):
-            da, db, dc = first[i] - a, second[i] - b, third[i] - c
-            out[i] = da * da + db * db + dc * dc
-        return
-    for i in range(len(out)):
-        out[i] = 0
-    for axis in range(len(centre)):
-        values, middle = planes[axis, start:], centre[axis]
-        for i in range(len(out)):
-            out[i] += (values[i] - middle) * (values[i] - middle)
+def distances_to(planes: Floats2, centres: Floats2, index: int, out: Floats1) -> None:
+    """Write the squared distances of the points from one centre."""
+    for at in range(0, len(out), LANES):
+        store_within(out, (at,), _distances(planes, len(planes), at, centres, index))
 
 
-@step
-def _keep_nearer(candidate: Floats1, label: np.uint32, best: Floats1, labels: Labels1) -> None:
-    for i in range(len(best)):
-        # Labels only rise, and a maximum needs no masked store, which is slow.
-        labels[i] = max(labels[i], label if candidate[i] < best[i] else np.uint32(0))
-        best[i] = min(best[i], candidate[i])
-
-
-@step
-def _sweep_offsets(
-    planes: Floats2, start: int, weights: Floats1, labels: Labels1, centres: Floats2, sums: Doubles2
-) -> None:
-    zero = np.float32(0)
+@uncounted
+@inline
+def _assign_lanes(
+    planes: Floats2, axes: int, at: int, weight: Lanes, centres: Floats2, sums: Floats3
+) -> tuple[Lanes, Lanes]:
+    label, best = fill(0), fill(np.inf)
     for index in range(len(centres)):
-        label, mass = np.uint32(index + 1), zero
-        for i in range(len(labels)):
-            weight = weights[i]
-            mass += weight if labels[i] == label else zero
-        sums[index, -1] += mass
-        for axis in range(len(planes) if mass else 0):
-            values, middle, total = planes[axis, start:], centres[index, axis], zero
-            for i in range(len(labels)):
-                offset = weights[i] * (values[i] - middle)
-                total += offset if labels[i] == label else zero
-            sums[index, axis] += total
-
-
-@step
-def _scatter_offsets(
-    planes: Floats2, start: int, weights: Floats1, labels: Labels1, centres: Floats2, sums: Doubles2
-) -> None:
-    for i in range(len(labels)):
-        index = labels[i] - 1
-        sums[index, -1] += weights[i]
-        for axis in range(len(planes)):
-            sums[index, axis] += weights[i] * (planes[axis, start + i] - centres[index, axis])
+        distance = _distances(planes, axes, at, centres, index)
+        label, best = where(distance < best, index, label), where(distance < best, distance, best)
+    for index in range(len(centres)):
+        members = abs(label - index) < 0.5
+        # Neighbouring pixels share few centres, so most are skipped.
+        if pack(members):
+            own = where(members, weight, 0.0)
+            store(sums, (index, axes, 0), load(sums, (index, axes, 0)) + own)
+            for axis in range(axes):
+                offset = load_within(planes, (axis, at)) - centres[index, axis]
+                store(sums, (index, axis, 0), load(sums, (index, axis, 0)) + own * offset)
+    return label, best
 
 
 @step
@@ -88,24 +83,25 @@ def assign_points(
 
     Row j of `sums` gains the weighted offsets of its points from centre j, then their weight.
     """
-    error, scratch = 0.0, np.empty(BLOCK, np.float32)
+    (k, axes), error = centres.shape, 0.0
+    partial = np.zeros((k, axes + 1, LANES), np.float32)
     for start in range(0, len(labels), BLOCK):
-        own, best = labels[start : start + BLOCK], distances[start : start + BLOCK]
-        mass, candidate = weights[start:], scratch[: len(own)]
-        for i in range(len(own)):
-            own[i] = 1
-        distances_to(planes, start, centres[0], best)
-        for index in range(1, len(centres)):
-            distances_to(planes, start, centres[index], candidate)
-            _keep_nearer(candidate, np.uint32(index + 1), best, own)
-        if len(centres) <= MOST_SWEPT:
-            _sweep_offsets(planes, start, mass, own, centres, sums)
-        else:
-            _scatter_offsets(planes, start, mass, own, centres, sums)
-        part = np.float32(0)
-        for i in range(len(own)):
-            part += mass[i] * best[i]
-        error += float(part)
+        errors = fill(0)
+        for at in range(start, min(start + BLOCK, len(labels)), LANES):
+            weight = load_within(weights, (at,))
+            if axes == 3 and at + LANES <= planes.shape[1]:
+                # Compiled apart, so that the points stay in registers.
+                label, best = _assign_lanes(planes, 3, at, weight, centres, partial)
+            else:
+                label, best = _assign_lanes(planes, axes, at, weight, centres, partial)
+            store_within(labels, (at,), label + 1)
+            store_within(distances, (at,), best)
+            errors += weight * best
+        error += lane_sum(errors)
+        for index in range(k):
+            for axis in range(axes + 1):
+                sums[index, axis] += lane_sum(load(partial, (index, axis, 0)))
+                store(partial, (index, axis, 0), fill(0))
     return error
 
 

@@ -65,7 +65,7 @@ def _survey(space: Space, centres: Floats2, reach: float) -> Survey:
     def label_strip(start: int) -> tuple[Doubles2, float, Longs1, float]:
         strip = slice(start, start + STRIP)
         own, sums = labels[strip], np.zeros((len(centres), centres.shape[1] + 1))
-        weights = ones if valid is None else valid[strip].astype(np.float32)
+        weights = ones[: len(own)] if valid is None else valid[strip].astype(np.float32)
         distances = np.empty(len(own), np.float32)
         error = assign(space.points(strip), weights, centres, own, distances, sums)
         if valid is not None:

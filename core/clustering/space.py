@@ -1,4 +1,4 @@
-"""Pixels as points of a size near 1, whose squares fit float32 whatever the image's range."""
+"""Pixels as points of one size, whatever the image's range, and the way back."""
 
 import math
 from dataclasses import dataclass
@@ -9,6 +9,8 @@ from core.arrays import Array, Floats2, Longs1
 from core.cues.color import fill_features
 from core.image import Image
 from core.lazy import lazy
+
+SIZE = 2.0**24  # so large that k-means takes no two different pixels for the same point
 
 # Linear RGB to XYZ over the white point (D65), as `core.cues.color` applies it.
 RGB_TO_XYZ = (
@@ -33,11 +35,12 @@ class Space:
         if image.rgb:
             extent = float(image.conversion.gain)
         elif image.pixels.dtype == np.float32:
-            extent = max(float(image.pixels.max()), -float(image.pixels.min())) / image.full_scale
+            largest = max(float(image.pixels.max()), -float(image.pixels.min()), 1e-30)
+            extent = largest / image.full_scale
         else:
             extent = 256.0**image.pixels.itemsize / image.full_scale
         # A power of two, so that scaling rounds nothing.
-        return 2.0 ** math.ceil(math.log2(max(extent, self.spatial_weight, 1e-37)))
+        return 2.0 ** math.ceil(math.log2(max(extent, self.spatial_weight) / SIZE))
 
     @property
     def pixel_step(self) -> float:

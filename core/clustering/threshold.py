@@ -53,6 +53,10 @@ class ThresholdParameters(SegmentationParameters):
 class ThresholdResult(Segmentation[ThresholdParameters]):
     thresholds: list[float]  # fractions of the full scale
 
+    @property
+    def intervals(self) -> int | None:
+        return len(self.thresholds) + 1 if self.parameters.thresholds else None
+
     def partition(self) -> Labels2:
         plane, full_scale = _brightness(self.image)
         limit = float(np.finfo(np.float32).max)
