@@ -6,9 +6,18 @@ import numpy as np
 
 from core.arrays import Doubles2, Floats1, Floats2, Floats3, Labels1, Labels2, Mask2
 from core.kernels import inline, kernel, step
-from core.regions.union_find import find, union
+from core.lanes import uncounted
+from core.regions.union_find import find, flatten, union
 
-SAME_MODE = 0.5  # range bandwidths
+# In range bandwidths. One pair of cells can join two basins, so it has to be very close.
+SAME_MODE = 0.3
+LIKE_MODES = 0.4
+
+
+class Regions(NamedTuple):
+    sums: Doubles2  # by label: its weighted modes in bandwidths, summed, and then its area
+    weights: Floats1  # by channel
+    half_weight_area: float  # a border between regions of twice this area counts half
 
 
 class Borders(NamedTuple):
@@ -22,8 +31,8 @@ def find_basins(
 ) -> tuple[Labels2, Doubles2, Borders]:
     """Join neighbours with the same mode. Differences are first multiplied by `scales`.
 
-    Return labels from 1 by first cell; each label's scaled modes, summed, and then its area; and
-    a border for every two cells that differ, whose step is measured in `smooth`.
+    Return labels from 1 by first cell, their `Regions.sums`, and a border for every two cells
+    that differ, whose step is measured in `smooth`.
     """
     _, height, width = modes.shape
     # Set 0 holds the cells without data, so a cell's own set is its index + 1.
@@ -94,10 +103,9 @@ def _sum_modes(labels: Labels2, modes: Floats3, scales: Floats1, basins: int) ->
 
 
 @kernel
-def merge_basins(
-    sums: Doubles2, borders: Borders, half_weight_area: float, levels: Floats1
-) -> Labels1:
+def merge_basins(regions: Regions, borders: Borders, levels: Floats1) -> Labels1:
     """Merge neighbours whose `_salience` is below each level in turn; return each one's host."""
+    sums = regions.sums
     hosts, weakest = np.empty(len(sums), np.uint32), np.empty(len(sums), np.float32)
     for region in range(len(sums)):
         hosts[region] = region
@@ -108,43 +116,40 @@ def merge_basins(
             weakest[pairs[border, 0]] = weakest[pairs[border, 1]] = level
         for border in range(len(pairs)):
             one, other = pairs[border, 0], pairs[border, 1]
-            salience = _salience(sums, one, other, totals, border, half_weight_area)
-            saliences[border] = salience
-            weakest[one], weakest[other] = (
-                min(weakest[one], salience),
-                min(weakest[other], salience),
-            )
+            saliences[border] = _salience(regions, one, other, totals, border)
+            weakest[one] = min(weakest[one], saliences[border])
+            weakest[other] = min(weakest[other], saliences[border])
         for border in range(len(pairs)):
             if saliences[border] > max(weakest[pairs[border, 0]], weakest[pairs[border, 1]]):
                 continue
             # Either may have grown since, so the border is judged again.
             one, other = find(hosts, pairs[border, 0]), find(hosts, pairs[border, 1])
-            if (
-                one != other
-                and _salience(sums, one, other, totals, border, half_weight_area) < level
-            ):
+            if one != other and _salience(regions, one, other, totals, border) <= level:
                 host, guest = union(hosts, one, other), max(one, other)
                 for column in range(sums.shape[1]):
                     sums[host, column] += sums[guest, column]
-    for region in range(len(hosts)):
-        hosts[region] = hosts[hosts[region]]
+    flatten(hosts)
     return hosts
 
 
+@uncounted
 @inline
-def _salience(
-    sums: Doubles2, one: int, other: int, totals: Floats2, border: int, half_weight_area: float
-) -> np.float32:
-    """How much a border matters: its contrast, its sharpness, the areas, and how short it is."""
-    channels = sums.shape[1] - 1
-    first, second = sums[one, channels], sums[other, channels]
-    contrast = 0.0
-    for channel in range(channels):
-        contrast += (sums[one, channel] * second - sums[other, channel] * first) ** 2
+def _salience(regions: Regions, one: int, other: int, totals: Floats2, border: int) -> np.float32:
+    """How much a border matters: its contrast, its sharpness, the areas, and how short it is.
+
+    Between like modes it is 0.
+    """
+    sums, weights, half_weight_area = regions
+    first, second = sums[one, len(weights)], sums[other, len(weights)]
+    gap, contrast, share = 0.0, 0.0, 1 / (first * second)
+    for channel in range(len(weights)):
+        difference = (sums[one, channel] * second - sums[other, channel] * first) * share
+        gap += (difference / weights[channel]) ** 2
+        contrast += difference**2
     length, sharpness = totals[border, 0], totals[border, 1] / totals[border, 0]
     area = first * second / (first + second)
     size = area * np.sqrt(area) / ((area + half_weight_area) * length)
-    return np.float32(contrast / (first * second) ** 2 * sharpness**2 * size)
+    return np.float32(contrast * sharpness**2 * size if gap > LIKE_MODES**2 else 0)
 
 
 @step
@@ -162,7 +167,7 @@ def _joined(borders: Borders, hosts: Labels1) -> Borders:
     kept, added = np.empty(pairs.shape, np.uint32), np.empty(totals.shape, np.float32)
     slots, count = np.zeros(len(hosts), np.uint32), 0
     for high in range(len(hosts)):
-        first, border = count, np.int64(latest[high]) - 1
+        first, border = count, int(latest[high]) - 1
         while border >= 0:
             low = pairs[border, 1]
             if slots[low] <= first:
@@ -170,5 +175,5 @@ def _joined(borders: Borders, hosts: Labels1) -> Borders:
                 slots[low] = count = count + 1
             added[slots[low] - 1, 0] += totals[border, 0]
             added[slots[low] - 1, 1] += totals[border, 1]
-            border = np.int64(earlier[border]) - 1
+            border = int(earlier[border]) - 1
     return Borders(kept[:count], added[:count])

@@ -107,7 +107,7 @@ def _climb(
     owners, gaps, ends = paths
     owner_bits = owners.view(np.float32)
     stride, reach = width + WIDTH, np.float32(GAUSSIAN_REACH if shape == GAUSSIAN else 1)
-    span = 2 * reach / cell + 2
+    span = float(2 * reach / cell + 2)
     distances = np.empty(int(min(span, height)) * (int(min(span, width)) + WIDTH), np.float32)
     point, shift = np.empty(channels + 2, np.float32), np.empty(channels + 2, np.float32)
     # Even with no shortcut, a path owns the cells that coincide with its start.

@@ -6,8 +6,19 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Array, Axes, Doubles1, Floats1, Ints1, Labels2, Longs1, Mask2, Pixels
-from core.kernels import kernel, step
+from core.arrays import (
+    Array,
+    Axes,
+    Doubles1,
+    Doubles2,
+    Floats1,
+    Ints1,
+    Labels2,
+    Longs1,
+    Mask2,
+    Pixels,
+)
+from core.kernels import inline, kernel, step
 from core.threads import over_bands
 
 Integers2 = Annotated[NDArray[np.uint8 | np.uint16], Axes(2, readonly=True)]
@@ -29,7 +40,8 @@ class Histogram:
         """Return a value in the gap before each of these bins; those above it lie in the bin."""
         below, above = self.highest[starts - 1], self.lowest[starts]
         middle = ((below + above) / 2).astype(np.float32)
-        return np.where(middle < above, middle, below).astype(np.float32)
+        cuts: Floats1 = np.where(middle < above, middle, below).astype(np.float32)
+        return cuts
 
     def classes(self, starts: Array) -> tuple[Doubles1, float]:
         """Return the means of the intervals that begin at bin 0 and `starts`, and their error."""
@@ -102,22 +114,33 @@ def optimal_starts(levels: Array, counts: Array, k: int) -> Ints1:
     k = min(k, len(levels))
     if k < 2:
         return np.empty(0, np.int32)
-    centred = levels - np.average(levels, weights=counts)
-    running = (np.append(0.0, np.cumsum(one)) for one in (counts, counts * centred))
-    return _divide(next(running), next(running), k)
+    # Totals run outward from the median, so that a far outlier rounds away nothing but itself.
+    median = int(np.searchsorted(np.cumsum(counts), counts.sum() / 2))
+    terms = counts * (levels - float(levels[median])) ** np.arange(3)[:, None]
+    below = -np.cumsum(terms[:, :median][:, ::-1], axis=1)[:, ::-1]
+    totals = np.hstack([below, np.zeros((3, 1)), np.cumsum(terms[:, median:], axis=1)])
+    return _divide(np.ascontiguousarray(totals), k)
+
+
+@inline
+def _scatter(totals: Doubles2, start: int, end: int) -> float:
+    """Return an interval's squared error, from running totals of count, value and square."""
+    moment = totals[1, end] - totals[1, start]
+    squares = totals[2, end] - totals[2, start]
+    return float(squares - moment * moment / (totals[0, end] - totals[0, start]))
 
 
 @kernel
-def _divide(mass: Doubles1, moment: Doubles1, k: int) -> Ints1:
-    """Maximise Σ moment² / mass over intervals, by dynamic programming on running totals."""
-    size = len(mass) - 1
-    scores, last_start = np.zeros((2, size + 1)), np.zeros((k, size + 1), np.int32)
+def _divide(totals: Doubles2, k: int) -> Ints1:
+    """Minimise the sum of the intervals' errors, by dynamic programming."""
+    size = totals.shape[1] - 1
+    errors, last_start = np.zeros((2, size + 1)), np.zeros((k, size + 1), np.int32)
     for end in range(1, size + 1):
-        scores[0, end] = moment[end] ** 2 / mass[end]
+        errors[0, end] = _scatter(totals, 0, end)
     for cuts in range(1, k):
         first_end = size if cuts == k - 1 else cuts + 1
-        before, after = scores[(cuts - 1) % 2], scores[cuts % 2]
-        _add_interval(mass, moment, before, after, last_start[cuts], cuts, first_end)
+        before, after = errors[(cuts - 1) % 2], errors[cuts % 2]
+        _add_interval(totals, before, after, last_start[cuts], cuts, first_end)
     starts, end = np.empty(k - 1, np.int32), size
     for cuts in range(k - 1, 0, -1):
         end = starts[cuts - 1] = last_start[cuts, end]
@@ -126,8 +149,7 @@ def _divide(mass: Doubles1, moment: Doubles1, k: int) -> Ints1:
 
 @step
 def _add_interval(
-    mass: Doubles1,
-    moment: Doubles1,
+    totals: Doubles2,
     before: Doubles1,
     after: Doubles1,
     last_start: Ints1,
@@ -139,19 +161,18 @@ def _add_interval(
     It never falls as the end rises, so ends are visited in halving strides, each searching only
     between the answers of its two neighbours.
     """
-    size, stride = len(mass) - 1, 1
+    size, stride = totals.shape[1] - 1, 1
     while 2 * stride <= size - first_end + 1:
         stride *= 2
     while stride:
         for end in range(first_end + stride - 1, size + 1, 2 * stride):
             low = last_start[end - stride] if end - stride >= first_end else first_start
             high = last_start[end + stride] if end + stride <= size else size
-            after[end] = -1.0
+            after[end] = np.inf
             for start in range(low, min(high + 1, end)):
-                total = moment[end] - moment[start]
-                score = before[start] + total * total / (mass[end] - mass[start])
-                if score > after[end]:
-                    after[end], last_start[end] = score, start
+                error = before[start] + _scatter(totals, start, end)
+                if error < after[end]:
+                    after[end], last_start[end] = error, start
         stride //= 2
 
 

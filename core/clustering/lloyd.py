@@ -47,8 +47,8 @@ def cluster(
     an iteration lowers the error by less than `tolerance` of it. Passing the transpose of a
     contiguous float32 array saves a copy.
     """
-    planes = np.require(points.T, np.float32, "CW")
-    mass = np.require(np.ones(len(points)) if weights is None else weights, np.float32, "CW")
+    planes = np.require(points.T, np.float32, ["C", "W"])
+    mass = np.require(np.ones(len(points)) if weights is None else weights, np.float32, ["C", "W"])
     random = np.random.default_rng(seed)
     few = summary(planes, mass, max(SUMMARY_POINTS, SUMMARY_POINTS_PER_CENTRE * k))
     trials = 1 if init == "random" else 2 + int(math.log(k))

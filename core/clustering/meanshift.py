@@ -160,7 +160,12 @@ def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
     spatial = parameters.spatial_bandwidth or parameters.usual_radius(
         math.prod(image.shape), grid.scale
     )
-    bandwidth = parameters.range_bandwidth or _usual_range(grid, breadth)
+    joint = parameters.space == "joint"
+    noise = noise_level_of(grid.features, grid.valid) * math.sqrt(image.channels)
+    # Without position, nothing later merges the modes that noise makes.
+    bandwidth = parameters.range_bandwidth or _usual_range(
+        grid, noise * (1.2 if joint else 2), breadth
+    )
     min_size = parameters.min_size
     if min_size is None:
         min_size = int(min((breadth * spatial) ** 2 / 2, np.count_nonzero(image.validity) / 50))
@@ -169,7 +174,6 @@ def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
         np.float32(parameters.shortcuts in ("basin", "both")),
     )
 
-    joint = parameters.space == "joint"
     radius = spatial if grid.scale == 1 else max(spatial / grid.scale, SMALLEST_REDUCED / breadth)
     with portion(0.05, 0.85):
         if joint:
@@ -178,7 +182,9 @@ def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
             modes = range_modes(grid.features, grid.valid, bandwidth, shape, shortcuts)
     report(0.85, "merging the modes")
     if joint:
-        labels, count = regions_of(modes, grid, image.rgb, breadth * radius, breadth * bandwidth)
+        labels, count = regions_of(
+            modes, grid, image.rgb, breadth * radius, breadth * bandwidth, noise
+        )
         labels = absorb_small(labels, grid.features, int(min_size / grid.scale**2))
     else:
         labels, count = classes_of(modes, grid, image.rgb, bandwidth)
@@ -196,13 +202,12 @@ def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
     )
 
 
-def _usual_range(grid: Grid, breadth: float) -> float:
+def _usual_range(grid: Grid, noise: float, breadth: float) -> float:
     """Estimate a range bandwidth that is small beside the image's contrast, yet spans its noise."""
     channels = len(grid.features)
     places = spread_over(grid.valid, 4096)
     values = grid.features.reshape(channels, -1)[:, places].astype(np.float64)
     spread = math.sqrt(values.var(axis=1).sum()) if len(places) else 0.0
-    noise = noise_level_of(grid.features, grid.valid) * (math.sqrt(channels) + 1)
     # On a flat sample any bandwidth would do, but the sample may have missed a speck.
     radius = max(SHARE_OF_SPREAD * spread, noise) or 0.01 * float(np.ptp(grid.features)) or 0.01
     return float(f"{min(max(radius / breadth, 1e-18), 1e18):.3g}")

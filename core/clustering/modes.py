@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Floats2, Floats3, Labels1, Labels2
-from core.clustering.basins import find_basins, merge_basins
+from core.clustering.basins import Regions, find_basins, merge_basins
 from core.clustering.nearest import first_above
 from core.edges.blur import blur
 from core.kernels import kernel
@@ -17,21 +17,27 @@ TUNED_WINDOW = 8.0**2
 HALF_WEIGHT_AREA = 40.0
 FRAGMENT_AREA = 0.5
 FULL_CLUTTER = 0.12  # the share of cells in fragments from which merging has its whole strength
-SALIENT = 0.8
-SALIENT_IN_GRAY = 0.15  # one channel shows less of a border
-LEVELS = 3.0 ** np.array([-7, -6, -5, -4, -3, -2, -1, -0.5, 0, 0])
+SALIENT = 0.65
+SALIENT_IN_GRAY = 0.12  # one channel shows less of a border
+HEAVY_NOISE = 0.5  # range bandwidths
+LEVELS = 3.0 ** np.array([-8, -7, -6, -5, -4, -3, -2.5, -2, -1.5, -1, -0.5, 0, 0, 0, 0])
 
 
 def regions_of(
-    modes: Floats3, grid: Grid, rgb: bool, spatial_bandwidth: float, range_bandwidth: float
+    modes: Floats3,
+    grid: Grid,
+    rgb: bool,
+    spatial_bandwidth: float,
+    range_bandwidth: float,
+    noise: float,
 ) -> tuple[Labels2, int]:
     """Return connected regions, with gaps in their numbers, and how many basins they came from.
 
     Texture breaks into many small basins, which are merged across their weakest borders. An image
     without such clutter keeps its basins, however faint their borders.
     """
-    weights = [1, CHROMA_WEIGHT, CHROMA_WEIGHT] if rgb else [1] * len(modes)
-    scales = (np.array(weights) / range_bandwidth).astype(np.float32)
+    weights = np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT] if rgb else [1] * len(modes), np.float32)
+    scales = weights / np.float32(range_bandwidth)
     valid = None if grid.valid.all() else grid.valid
     smooth = blur(grid.features, BLUR * spatial_bandwidth, valid)
     labels, sums, borders = find_basins(modes, smooth, scales, grid.valid)
@@ -41,8 +47,11 @@ def regions_of(
     # A wider blur spreads a step over more cells.
     salient = SALIENT if len(modes) > 1 else SALIENT_IN_GRAY
     limit = salient * min(clutter / FULL_CLUTTER, 1) ** 4 * TUNED_WINDOW / window
-    levels = (limit * LEVELS).astype(np.float32)
-    return merge_basins(sums, borders, HALF_WEIGHT_AREA * window, levels).take(labels), len(areas)
+    # Noise makes clutter too, but its borders vanish in the blur, so a lower limit removes them.
+    limit /= 1 + min(noise / range_bandwidth / HEAVY_NOISE, 1.5) ** 8
+    regions = Regions(sums, weights, HALF_WEIGHT_AREA * window)
+    hosts = merge_basins(regions, borders, (limit * LEVELS).astype(np.float32))
+    return hosts.take(labels), len(areas)
 
 
 def classes_of(modes: Floats3, grid: Grid, rgb: bool, bandwidth: float) -> tuple[Labels2, int]:

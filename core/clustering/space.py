@@ -95,5 +95,5 @@ def pixel_values(features: Array, image: Image) -> Array:
     curved = np.stack([middle + a / 5, middle, middle - b / 2])
     xyz = np.where(curved > 6 / 29, curved * curved * curved, (curved - 16 / 116) / 7.787)
     light = np.einsum("ij,j...->i...", XYZ_TO_RGB.astype(xyz.dtype), xyz).clip(0, 1)
-    coded = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
+    coded: Array = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
     return coded * span + black

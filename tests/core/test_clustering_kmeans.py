@@ -53,12 +53,13 @@ def test_one_pixel_that_the_sample_misses_is_still_a_class():
         assert np.argwhere(core.kmeans(image, k=given_k).labels == 3).tolist() == [[5, 7]]
 
 
+@pytest.mark.parametrize("outlier", [1e9, -1e9])
 @pytest.mark.parametrize("channels", [1, 2])
-def test_a_hot_pixel_does_not_hide_the_other_classes(channels):
+def test_a_hot_pixel_does_not_hide_the_other_classes(channels, outlier):
     image = np.random.default_rng(0).normal(0, 0.01, (300, 300, channels)).astype(np.float32)
     image[150:] += 1
-    image[0, 0] = 1e9
-    assert np.bincount(core.kmeans(image, k=3).labels.ravel()).tolist() == [0, 44_999, 45_000, 1]
+    image[0, 0] = outlier
+    assert sorted(np.bincount(core.kmeans(image, k=3).labels.ravel())) == [0, 1, 44_999, 45_000]
 
 
 @pytest.mark.parametrize("channels", [1, 2])
