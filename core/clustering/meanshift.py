@@ -104,7 +104,8 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
     def memory(self, layout: Layout) -> int:
         height, width = reduced_shape((layout.height, layout.width), self.max_nodes)
         per_cell = 80 + 24 * max(self.channel_count(layout), FUSED)
-        return super().memory(layout) + height * (width + 16) * per_cell
+        shared = SegmentationParameters.memory(self.resolved(min_size=2), layout)
+        return shared + height * (width + 16) * per_cell
 
     def planes(self, layer: str) -> int:
         return MOST_CHANNELS if layer == "filtered" else 1

@@ -1,10 +1,13 @@
 """From the mode of every cell to regions, or to classes."""
 
+import math
+
 import numpy as np
 
 from core.arrays import Floats2, Floats3, Labels1, Labels2
 from core.clustering.basins import Regions, find_basins, merge_basins
 from core.clustering.nearest import first_above
+from core.cues.noise import noise_level_of
 from core.edges.blur import blur
 from core.kernels import kernel
 from core.regions.numbering import by_brightness
@@ -48,10 +51,21 @@ def regions_of(
     salient = SALIENT if len(modes) > 1 else SALIENT_IN_GRAY
     limit = salient * min(clutter / FULL_CLUTTER, 1) ** 4 * TUNED_WINDOW / window
     # Noise makes clutter too, but its borders vanish in the blur, so a lower limit removes them.
-    limit /= 1 + min(noise / range_bandwidth / HEAVY_NOISE, 1.5) ** 8
+    if noise > HEAVY_NOISE * range_bandwidth / 2:
+        limit /= 1 + min(_white_part(noise, grid) / range_bandwidth / HEAVY_NOISE, 1.5) ** 8
     regions = Regions(sums, weights, HALF_WEIGHT_AREA * window)
     hosts = merge_basins(regions, borders, (limit * LEVELS).astype(np.float32))
     return hosts.take(labels), len(areas)
+
+
+def _white_part(noise: float, grid: Grid) -> float:
+    """Tell noise from fine texture: averaging 2×2 cells halves the first, and keeps the second."""
+    height, width = (side // 2 * 2 for side in grid.shape)
+    corners = [np.s_[..., y:height:2, x:width:2] for y in (0, 1) for x in (0, 1)]
+    means = np.add.reduce([grid.features[corner] for corner in corners]) / 4
+    whole = np.logical_and.reduce([grid.valid[corner] for corner in corners])
+    coarse = len(means) * noise_level_of(means, whole) ** 2
+    return math.sqrt(max(noise**2 - coarse, 0) * 4 / 3)
 
 
 def classes_of(modes: Floats3, grid: Grid, rgb: bool, bandwidth: float) -> tuple[Labels2, int]:
