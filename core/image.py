@@ -145,5 +145,6 @@ def _is_flat(pixels: Pixels, valid: Mask2 | None) -> bool:
     first = pixels[np.unravel_index(known.argmax(), known.shape)]
     # Band by band, since the first settles it for nearly every image.
     return all(
-        (pixels[top:bottom][known[top:bottom]] == first).all() for top, bottom in bands(*known.shape)
+        (pixels[top:bottom][known[top:bottom]] == first).all()
+        for top, bottom in bands(*known.shape)
     )

@@ -25,9 +25,7 @@ def extent_of(pixels: Array, valid: Mask2 | None = None) -> Extent:
     return pixels.min(where=known, initial=first), pixels.max(where=known, initial=first)
 
 
-def working_pixels(
-    pixels: Array, extent: Extent, full_scale: float, will_spread: bool
-) -> Pixels:
+def working_pixels(pixels: Array, extent: Extent, full_scale: float, will_spread: bool) -> Pixels:
     """Return finite pixels as contiguous uint8, uint16 or float32.
 
     If contrast `will_spread` them anyway, their offset and scale are free to change.

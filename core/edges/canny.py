@@ -1,14 +1,14 @@
 """Canny's edge detector: blur, differentiate, thin to ridges, and link them by hysteresis."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 
 import numpy as np
 
-from core.arrays import Bits2, Bytes2, Floats1, Floats2
-from core.edges.estimates import HIGH_OVER_LOW, estimate_sigma, glance
+from core.arrays import Bits2, Bytes2, Floats2
+from core.edges.estimates import HIGH_OVER_LOW, estimate_high, estimate_sigma, glance
 from core.edges.field import LARGEST_SIGMA, EdgeParameters, Field, Slopes
-from core.edges.taps import OPERATORS, QUICK_TRUNCATE, gaussian_taps, reach_of
+from core.edges.taps import OPERATORS, quick_taps
 from core.edges.tracing import drawn, trace, trace_estimating
 from core.errors import InputError
 from core.image import Image
@@ -103,15 +103,14 @@ def canny(image: Image, parameters: CannyParameters) -> CannyResult:
     elif low is not None:
         traced = trace(field, low, min(low * HIGH_OVER_LOW, ceiling))
     else:
-        first, *others = (seen or glance(image)).noise
-        noise = max([first, *(float(field.recipe.chroma_weight) * one for one in others)])
-        traced = trace_estimating(field, noise * _noise_gain(sigma), ceiling)
+        choose = partial(estimate_high, field, sigma, seen or glance(image))
+        traced = trace_estimating(field, lambda gradients: min(choose(gradients), ceiling))
     parameters = parameters.resolved(sigma=sigma, low=traced.low, high=traced.high)
     return CannyResult(image=image, parameters=parameters, edge_bits=traced.bits)
 
 
 def _field(image: Image, sigma: float, chroma_weight: float) -> Field:
-    return Field.of(image, _blur(sigma), OPERATORS["sobel"], chroma_weight)
+    return Field.of(image, quick_taps(sigma), OPERATORS["sobel"], chroma_weight)
 
 
 def _ceiling(image: Image, parameters: CannyParameters) -> float:
@@ -120,15 +119,3 @@ def _ceiling(image: Image, parameters: CannyParameters) -> float:
     if parameters.contrast != "none":
         return 1.0
     return min(type_scale / image.full_scale, STEEPEST) if type_scale > 1 else STEEPEST
-
-
-def _blur(sigma: float) -> Floats1:
-    return gaussian_taps(sigma, reach_of(sigma, QUICK_TRUNCATE))
-
-
-@lru_cache(maxsize=64)
-def _noise_gain(sigma: float) -> float:
-    """Return the standard deviation of gx in white noise of deviation 1."""
-    taps = np.concatenate([_blur(sigma)[:0:-1], _blur(sigma)])
-    along, across = np.convolve(taps, [0.25, 0.5, 0.25]), np.convolve(taps, [0.5, 0, -0.5])
-    return float(np.linalg.norm(along) * np.linalg.norm(across))

@@ -10,7 +10,6 @@ import numpy as np
 from core.arrays import Floats1, Floats2, ReadBytes3
 from core.cues.color import Conversion
 from core.edges.blur import Reader
-from core.edges.estimates import LARGEST_ESTIMATE
 from core.edges.gradient import DIRECTION, GX, GY, MAGNITUDE, Filter, fill_gradient
 from core.edges.holes import filled
 from core.edges.taps import Operator, reach_of
@@ -23,7 +22,7 @@ from core.threads import bands, in_parallel
 
 Returned = TypeVar("Returned")
 
-LARGEST_SIGMA = 50.0
+LARGEST_SIGMA, LARGEST_ESTIMATE = 50.0, 6.0
 ROWS_PER_REACH = 24  # in a band, which also has to convert the rows within reach on both sides
 # Work is counted in taps applied to one pixel.
 ROW_COST = 8  # all but the taps

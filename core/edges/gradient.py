@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1, Floats2, Floats3, ReadBytes3
+from core.arrays import Array, Floats1, Floats2, Floats3, ReadBytes3
 from core.edges.blur import Blurrer, Reader, blurred_row, new_blurrer, shape_of
 from core.edges.rows import (
     MARGIN,
@@ -24,6 +24,8 @@ from core.kernels import inline, kernel, step
 from core.lanes import Lanes, fill, load, sqrt, store, store_within, uncounted, where
 
 GX, GY, MAGNITUDE, DIRECTION = range(4)
+
+Three = tuple[int, int, int]
 
 
 class Filter(NamedTuple):
@@ -73,14 +75,15 @@ def advance(raw: ReadBytes3, recipe: Filter, stream: Stream, y: int) -> None:
 
 @uncounted
 @inline
-def _three_by_three(
-    recipe: Filter, ring: Ring, channel: int, y: int, x: int
+def three_by_three(
+    values: Array, rows: Three, columns: Three, centre: float, side: float, count: int
 ) -> tuple[Lanes, Lanes]:
-    centre, side = recipe.smooth[0] * recipe.derive[1], recipe.smooth[1] * recipe.derive[1]
-    falling = ring_lanes(ring, channel, y + 1, x + 1) - ring_lanes(ring, channel, y - 1, x - 1)
-    rising = ring_lanes(ring, channel, y - 1, x + 1) - ring_lanes(ring, channel, y + 1, x - 1)
-    across = ring_lanes(ring, channel, y, x + 1) - ring_lanes(ring, channel, y, x - 1)
-    down = ring_lanes(ring, channel, y + 1, x) - ring_lanes(ring, channel, y - 1, x)
+    """Return gx and gy of `count` pixels; `centre` and `side` weigh the differences."""
+    (above, y, below), (left, x, right) = rows, columns
+    falling = load(values, (below, right), count) - load(values, (above, left), count)
+    rising = load(values, (above, right), count) - load(values, (below, left), count)
+    across = load(values, (y, right), count) - load(values, (y, left), count)
+    down = load(values, (below, x), count) - load(values, (above, x), count)
     return centre * across + side * (falling + rising), centre * down + side * (falling - rising)
 
 
@@ -109,10 +112,14 @@ def _filter_wide(recipe: Filter, stream: Stream, y: int, width: int) -> None:
 def _channel_gradient(
     recipe: Filter, stream: Stream, wide: bool, channel: int, y: int, x: int
 ) -> tuple[Lanes, Lanes]:
+    at = MARGIN + x
     if wide:
-        rows, at = stream.filtered, MARGIN + x
+        rows = stream.filtered
         return load(rows, (GX, channel, at), WIDE), load(rows, (GY, channel, at), WIDE)
-    return _three_by_three(recipe, stream.blurred, channel, y, x)
+    ring, half = stream.blurred, recipe.derive[1]
+    slots = slot_of(ring, y - 1), slot_of(ring, y), slot_of(ring, y + 1)
+    centre, side = half * recipe.smooth[0], half * recipe.smooth[1]
+    return three_by_three(ring.rows[:, channel], slots, (at - 1, at, at + 1), centre, side, WIDE)
 
 
 @uncounted

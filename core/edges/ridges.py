@@ -11,15 +11,16 @@ from core.edges.rows import MARGIN, WIDE, new_rows, unsigned
 from core.kernels import inline, kernel
 from core.lanes import (
     Lanes,
+    at_least,
     fill,
     load,
     load_within,
     pack,
     store,
+    store_upper_halves,
     store_within,
     uncounted,
     unpack,
-    upper_half,
     where,
 )
 
@@ -112,7 +113,7 @@ def _thin_row(thinner: Thinner, y: int, width: int, wanted: Wanted) -> None:
         if len(grades):
             graded = where(unpack(ridges), squared, -squared)
             peak = where(graded > peak, graded, peak)
-            store_within(grades, (y, x), upper_half(graded))
+            store_upper_halves(grades, (y, x), graded)
         else:
             mark(chains, y, x, ridges, ridges & pack(squared >= high))
     store(thinner.peaks, (0, 0), peak)
@@ -149,6 +150,6 @@ def sort_grades(
     """Mark and link the ridges of a band, as `find_ridges` does when it knows the thresholds."""
     for y in range(top, bottom):
         for x in range(0, grades.shape[1], WIDE):
-            lanes = load_within(grades, (y, x), WIDE)
-            mark(chains, y, x, pack(lanes >= low), pack(lanes >= high))
+            candidates = at_least(grades, (y, x), low, WIDE)
+            mark(chains, y, x, pack(candidates), pack(at_least(grades, (y, x), high, WIDE)))
     link_rows(chains, top, bottom, top, bottom)

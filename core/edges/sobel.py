@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from core.arrays import Floats2, ReadBytes3
+from core.arrays import Floats2, Pixels
 from core.channels import over_large
 from core.edges.field import LARGEST_SIGMA, EdgeParameters, Field, Gradient
-from core.edges.gradient import MAGNITUDE
-from core.edges.taps import OPERATORS, WEIGHTS, gaussian_taps
+from core.edges.gradient import MAGNITUDE, Three, three_by_three
+from core.edges.taps import OPERATORS, gaussian_taps
 from core.image import Image
-from core.kernels import kernel
+from core.kernels import inline, kernel
+from core.lanes import LANES, Lanes, sqrt, store, uncounted
 from core.method import method
 from core.parameters import PIXELS, gray_by_default, parameter
 from core.result import layer
@@ -38,38 +39,40 @@ class SobelResult(Gradient[SobelParameters]):
     @layer
     def magnitude(self) -> Floats2:
         """The gradient's length, in fractions of the full scale per pixel."""
-        image, parameters = self.image, self.parameters
-        plain = image.pixels.dtype == np.uint8 and image.channels == 1 and image.valid is None
-        if not plain or parameters.sigma:
+        image = self.image
+        plain = image.channels == 1 and image.valid is None and not self.parameters.sigma
+        if not plain or image.shape[1] < LANES + 2:
             return self.field.map(MAGNITUDE)
-        centre, side = WEIGHTS[parameters.operator]
-        scale = 1 / (2 * (centre + 2 * side) * image.full_scale)
+        smooth, derive = OPERATORS[self.parameters.operator]
+        centre, side = (weight * derive.item(1) / image.full_scale for weight in smooth.tolist())
         out = np.empty(image.shape, np.float32)
-        over_large(_magnitude_of_bytes, image.shape, image.pixels, centre, side, scale, out)
+        over_large(_plain_magnitude, image.shape, image.pixels, centre, side, out)
         return out
 
 
 @kernel
-def _magnitude_of_bytes(
-    pixels: ReadBytes3, centre: int, side: int, scale: float, out: Floats2, top: int, bottom: int
+def _plain_magnitude(
+    pixels: Pixels, centre: float, side: float, out: Floats2, top: int, bottom: int
 ) -> None:
-    """The commonest request, in 16-bit integers: twice the pixels in each instruction."""
+    """The commonest request needs no rows kept, and takes half the time straight from pixels."""
     height, width = out.shape
-    short = np.int16
-    smoothed, derived = np.empty(width + 2, short), np.empty(width + 2, short)
     for y in range(top, bottom):
-        above, below = max(y - 1, 0), min(y + 1, height - 1)
-        rows = pixels.reshape(height, width)
-        for x in range(width):
-            first, last = short(rows[above, x]), short(rows[below, x])
-            smoothed[x + 1] = centre * short(rows[y, x]) + side * (first + last)
-            derived[x + 1] = last - first
-        smoothed[0], smoothed[width + 1] = smoothed[1], smoothed[width]
-        derived[0], derived[width + 1] = derived[1], derived[width]
-        for x in range(width):
-            gx = np.float32(short(smoothed[x + 2] - smoothed[x]))
-            gy = np.float32(short(centre * derived[x + 1] + side * (derived[x] + derived[x + 2])))
-            out[y, x] = np.float32(scale) * np.sqrt(gx * gx + gy * gy)
+        rows = max(y - 1, 0), y, min(y + 1, height - 1)
+        for start in range(1, width - 1, LANES):
+            x = min(start, width - 1 - LANES)  # the last vector overlaps the one before
+            store(out, (y, x), _length(pixels, rows, (x - 1, x, x + 1), centre, side, LANES))
+        for x in (0, width - 1):
+            columns = max(x - 1, 0), x, min(x + 1, width - 1)
+            store(out, (y, x), _length(pixels, rows, columns, centre, side, 1))
+
+
+@uncounted
+@inline
+def _length(
+    pixels: Pixels, rows: Three, columns: Three, centre: float, side: float, count: int
+) -> Lanes:
+    gx, gy = three_by_three(pixels, rows, columns, centre, side, count)
+    return sqrt(gx * gx + gy * gy)
 
 
 @method

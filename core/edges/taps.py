@@ -23,8 +23,12 @@ def _three_by_three(centre: float, side: float) -> Operator:
     return Operator(smooth.astype(np.float32), np.array([0, 0.5], np.float32))
 
 
-WEIGHTS = {"sobel": (2, 1), "scharr": (10, 3), "prewitt": (1, 1), "central": (1, 0)}  # centre, side
-OPERATORS = {name: _three_by_three(*weights) for name, weights in WEIGHTS.items()}
+OPERATORS = {
+    "sobel": _three_by_three(2, 1),
+    "scharr": _three_by_three(10, 3),
+    "prewitt": _three_by_three(1, 1),
+    "central": _three_by_three(1, 0),
+}
 
 
 def reach_of(sigma: float, truncate: float = TRUNCATE) -> int:
@@ -37,6 +41,11 @@ def gaussian_taps(sigma: float, reach: int | None = None) -> Floats1:
     reach = reach_of(sigma) if reach is None else reach
     taps = np.exp(-0.5 * (np.arange(reach + 1) / sigma) ** 2) if reach else np.ones(1)
     return np.asarray(taps / (2 * taps.sum() - taps[0]), np.float32)
+
+
+def quick_taps(sigma: float) -> Floats1:
+    """Return the shorter Gaussian with which Canny blurs."""
+    return gaussian_taps(sigma, reach_of(sigma, QUICK_TRUNCATE))
 
 
 @lru_cache(maxsize=64)

@@ -6,6 +6,7 @@ magnitude, its grade. A threshold that lies on a grade sorts grades exactly as i
 
 import math
 import struct
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from core.arrays import Bits2, Bytes2, Mask2, Shorts2
 from core.channels import NO_MASK, QUICKER_ALONE, over_large
 from core.cues.noise import lattice, spread_over
-from core.edges.estimates import HIGH_OVER_LOW, SHARES, estimate_high, sample_size
+from core.edges.estimates import HIGH_OVER_LOW, SHARES, Gradients, sample_size
 from core.edges.field import Field
 from core.edges.hysteresis import Chains, draw, link_bands
 from core.edges.ridges import Wanted, find_ridges, sort_grades
@@ -37,15 +38,13 @@ def trace(field: Field, low: float, high: float) -> Traced:
     return Traced(_joined(chains, field.bands), low, high)
 
 
-def trace_estimating(field: Field, noise: float, ceiling: float) -> Traced:
-    """Choose the thresholds too, up to `ceiling`. `noise` is the standard deviation it gives gx."""
+def trace_estimating(field: Field, choose_high: Callable[[Gradients], float]) -> Traced:
     height, width = field.image.shape
     chains, grades = Chains.empty(height, width), np.empty((height, width), np.int16)
     any_slope = _square(0)
     peaks = field.sweep(find_ridges, Wanted(_valid(field), any_slope, any_slope, chains, grades))
 
-    quantiles = _quantiles(grades, field.image)
-    wanted = min(estimate_high(quantiles, math.sqrt(max(peaks)), noise, height * width), ceiling)
+    wanted = choose_high(_gradients(grades, math.sqrt(max(peaks)), field.image))
     low, high = _grade(wanted / HIGH_OVER_LOW), _grade(wanted)
     bands = field.bands if height * width >= QUICKER_ALONE else [(0, height)]
     in_parallel(lambda band: sort_grades(grades, low, high, chains, *band), bands)
@@ -58,14 +57,17 @@ def drawn(bits: Bits2, shape: tuple[int, int]) -> Bytes2:
     return out
 
 
-def _quantiles(grades: Shorts2, image: Image) -> list[float]:
+def _gradients(grades: Shorts2, peak: float, image: Image) -> Gradients:
     (height, width), valid, size = image.shape, image.valid, 2 * sample_size(image)
     chosen = lattice(height, width, width, size) if valid is None else spread_over(valid, size)
     ranked = grades.take(chosen)
-    ranked &= 0x7FFF  # without the sign, which marks ridges
+    count, ridges = len(ranked), np.count_nonzero(ranked > 0)
+    if not count:
+        return Gradients([0.0] * len(SHARES), 0.0, 0.0)
+    ranked &= 0x7FFF  # without the sign
     ranked.sort()
-    count = len(ranked)
-    return [_threshold(ranked.item(int(share * count))) if count else 0 for share in SHARES]
+    quantiles = [_threshold(ranked.item(int(share * count))) for share in SHARES]
+    return Gradients(quantiles, peak, int(ridges) / count)
 
 
 def _valid(field: Field) -> Mask2:

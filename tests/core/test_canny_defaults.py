@@ -102,6 +102,19 @@ def test_even_shading_has_no_edges(size):
         assert not core.canny(ramp).edges.any()
 
 
+def test_curved_shading_has_no_edges_and_waves_have():
+    x = np.indices((200, 200))[1]
+    assert not core.canny((x / 200) ** 2).edges.any()
+    assert_finds(core.canny(np.sin((x + 10) / 8)).edges, np.sin((x + 10) / 8) > 0)
+
+
+@pytest.mark.parametrize("slope", [0.2, 0.3, 0.5])
+def test_the_stairs_of_eight_bit_shading_are_no_edges(slope):
+    y, x = np.mgrid[:300, :400]
+    for ramp in (x, np.hypot(x, y), x**2 / 400):
+        assert not core.canny(np.uint8(slope * ramp)).edges.any()
+
+
 @pytest.mark.parametrize("size", [64, 400])
 @pytest.mark.parametrize("channels", [1, 3])
 def test_noise_alone_has_next_to_no_edges(size, channels):
