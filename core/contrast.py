@@ -55,7 +55,7 @@ def _spread_floats(values: Array, valid: Mask2 | None, how: How, out: Array) -> 
     over_bands(apply, values.shape)
 
 
-def _spread_integers(pixels: Pixels, valid: Mask2, rgb: bool, how: How, out: Floats3) -> None:
+def _spread_integers(pixels: Array, valid: Mask2, rgb: bool, how: How, out: Floats3) -> None:
     channels, values = pixels.shape[2], np.arange(256**pixels.itemsize)
     counts = np.zeros((channels, len(values)), np.int64)
     in_parallel(lambda channel: _count(pixels, valid, channel, counts), range(channels))

@@ -44,7 +44,7 @@ class Field(NamedTuple):
         conversion = image.conversion
         if not image.rgb and image.pixels.dtype != np.uint8:
             # Gradients ignore an offset, but float32 would spend its precision on it.
-            conversion = Conversion.of(conversion.gain, _typical_value(image))
+            conversion = Conversion.of(float(conversion.gain), _typical_value(image))
         reader = Reader(image.pixels.itemsize, conversion)
         recipe = Filter(reader, blur, *operator, np.float32(chroma_weight if image.rgb else 1))
         reach = len(blur) + len(operator.smooth) - 1  # thinning looks one pixel further
