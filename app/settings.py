@@ -38,7 +38,11 @@ class Settings(BaseSettings):
     @field_validator("api_keys", mode="before")
     @classmethod
     def _split_keys(cls, keys: Any) -> Any:
-        return keys.replace(",", " ").split() if isinstance(keys, str) else keys
+        if not isinstance(keys, str):
+            return keys
+        if listed := [key.strip() for key in keys.split(",") if key.strip()]:
+            return listed
+        raise ValueError("list at least one key, or leave it out")
 
     @field_validator("root_path", mode="before")
     @classmethod

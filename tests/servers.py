@@ -21,6 +21,18 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def eventually(condition, seconds=30, pause=0.02):
     """Return the condition's first true value."""
     deadline = time.monotonic() + seconds
@@ -48,7 +60,11 @@ class Process:
         self.log_file = self.folder / "log"
 
     def __enter__(self):
-        return self.start().wait_until_ready()
+        try:
+            return self.start().wait_until_ready()
+        except BaseException:
+            self.kill()
+            raise
 
     def __exit__(self, *_):
         self.kill()

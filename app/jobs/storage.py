@@ -118,7 +118,11 @@ def open_storage(settings: Settings) -> Storage:
     return Storage(
         S3Store.from_url(
             url,
-            client_options={"connect_timeout": brief, "timeout": timedelta(seconds=60)},
+            client_options={
+                "connect_timeout": brief,
+                "read_timeout": 3 * brief,
+                "timeout": timedelta(minutes=5),
+            },
             retry_config={"max_retries": 2, "retry_timeout": brief},
         )
     )

@@ -18,7 +18,7 @@ from app.jobs.signals import Signal
 from app.logs import log
 
 BEAT_SECONDS = 0.25
-SILENCE_SECONDS = 10  # without a heartbeat, after which a job's worker counts as dead
+SILENCE_SECONDS = 8  # without a heartbeat, after which a job's worker counts as dead
 COMMIT_PAUSES = [0.002] * 10 + [0.02] * 10  # seconds between looks at a job that is ending
 
 
