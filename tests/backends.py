@@ -84,7 +84,6 @@ class SeaweedS3(Backend):
     def environment(self):
         return {
             "AWS_ENDPOINT_URL": self.endpoint,
-            "AWS_ALLOW_HTTP": "true",
             "AWS_ACCESS_KEY_ID": "edgecut",
             "AWS_SECRET_ACCESS_KEY": "edgecut-secret",
             "AWS_REGION": "us-east-1",

@@ -38,7 +38,7 @@ def noise(side, seed=0):
 IMAGE = encoded(blocks())
 # The exact mean shift procedure, on images that keep it busy for about a second, and for minutes.
 EXACT = {"shortcuts": "none", "kernel": "gaussian", "range_bandwidth": 0.3}
-BRIEF = {"image": encoded(noise(200)), **EXACT, "spatial_bandwidth": 12}
+BRIEF = {"image": encoded(noise(200)), **EXACT, "spatial_bandwidth": 7}
 ENDLESS = {"image": encoded(noise(500)), **EXACT, "spatial_bandwidth": 40}
 
 

@@ -11,8 +11,8 @@ import psutil
 from tests.calls import ASYNC, EXACT, encoded, noise, post
 from tests.servers import eventually
 
-IMAGES = [encoded(noise(120, seed)) for seed in range(10)]
-FIELDS = {**EXACT, "spatial_bandwidth": 12, "output": "labels.npy"}
+IMAGES = [encoded(noise(100, seed)) for seed in range(10)]
+FIELDS = {**EXACT, "spatial_bandwidth": 6, "output": "labels.npy"}
 PATIENCE = 300
 
 

@@ -13,6 +13,7 @@ import httpx
 import psutil
 
 PROJECT = Path(__file__).parent.parent
+EDGECUT = (sys.executable, "-P", "-c", "from app.cli import main; main()")
 FIRST_START_SECONDS = 900  # it may compile every kernel on a busy machine
 
 
@@ -45,10 +46,8 @@ def eventually(condition, seconds=30, pause=0.02):
 class Process:
     """`edgecut COMMAND`, with its data and log in `folder`. Keywords are EDGECUT_* settings."""
 
-    command = (sys.executable, "-P", "-c", "from app.cli import main; main()")
-
-    def __init__(self, folder, *arguments, environment=None, prefix=(), **settings):
-        self.folder, self.arguments, self.prefix = Path(folder), arguments, prefix
+    def __init__(self, folder, *arguments, environment=None, command=EDGECUT, **settings):
+        self.folder, self.command = Path(folder), [*command, *arguments]
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data = Path(settings.setdefault("data_dir", self.folder / "data"))
         self.environment = (
@@ -72,7 +71,7 @@ class Process:
     def start(self):
         with self.log_file.open("w") as log:
             self.process = subprocess.Popen(
-                [*self.prefix, *self.command, *self.arguments],
+                self.command,
                 env=self.environment,
                 cwd=self.folder,
                 stdout=log,

@@ -1,5 +1,6 @@
 """The durable queue. This is the only module that knows it is DBOS."""
 
+import logging
 import math
 import secrets
 from collections.abc import Callable, Sequence
@@ -115,6 +116,7 @@ class Consumer:
                 "log_level": "ERROR",
             }
         )
+        logging.getLogger("dbos").addFilter(_is_news)
         # `register_queue` would store one limit for all workers, whatever their own sizes.
         dbos._registry._register_internal_queue(
             QUEUE, worker_concurrency=slots, polling_interval_sec=POLL_SECONDS
@@ -145,6 +147,12 @@ class Consumer:
     def stop(self, patience: float) -> None:
         """Take no more jobs, and wait this long for those that are running."""
         DBOS.destroy(workflow_completion_timeout_sec=math.ceil(patience))
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """DBOS reports a job that was deleted while it ran as an error."""
+    raised = record.exc_info[1] if record.exc_info else None
+    return not isinstance(raised, error.DBOSNonExistentWorkflowError)
 
 
 def _as_job(row: WorkflowStatus) -> Job:

@@ -16,6 +16,7 @@ from app.errors import unavailable
 from app.settings import Settings
 
 JOBS = "jobs"
+LARGEST_PUT = 32 * 2**20  # beyond it a file goes in parts, each within the read timeout
 # Uploads stop before a disk is full, leaving room for accepted jobs and the database.
 HEADROOM_BYTES, HEADROOM_SHARE = 64 * 2**20, 0.1
 
@@ -45,7 +46,7 @@ class Storage:
     @outages_as_problems()
     def put(self, job_id: str, name: str, content: bytes, *, accepted: bool) -> None:
         """Store a file. One of a job that is already `accepted` may use the last free space."""
-        self._store.put(f"{JOBS}/{job_id}/{name}", content, use_multipart=False)
+        self._store.put(f"{JOBS}/{job_id}/{name}", content, use_multipart=len(content) > LARGEST_PUT)
 
     @outages_as_problems()
     def get(self, job_id: str, name: str) -> bytes | None:
@@ -119,6 +120,7 @@ def open_storage(settings: Settings) -> Storage:
         S3Store.from_url(
             url,
             client_options={
+                "allow_http": True,  # only an AWS_ENDPOINT_URL can ask for it
                 "connect_timeout": brief,
                 "read_timeout": 3 * brief,
                 "timeout": timedelta(minutes=5),

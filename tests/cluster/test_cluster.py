@@ -44,7 +44,7 @@ class Cluster:
 
 def store_options(environment):
     options = {name.lower(): value for name, value in environment.items()}
-    return {"client_options": {"allow_http": bool(options.pop("aws_allow_http"))}, **options}
+    return {"client_options": {"allow_http": True}, **options}
 
 
 @pytest.fixture(scope="module")
