@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/pip install --quiet --constraint constraints.txt
 
-.PHONY: run test lint bench quality pins
+.PHONY: run test lint bench sweep quality pins
 
 run: $(VENV)/service-installed  ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" moves it
 	EDGECUT_DATA_DIR="$${EDGECUT_DATA_DIR:-edgecut-data}" exec $(BIN)/edgecut serve $(ARGS)
@@ -16,11 +16,14 @@ lint: $(VENV)/tools-installed
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-# These two read public images from DATA; docs/benchmarks/README.md says what goes there.
+# These read public images from DATA; docs/benchmarks/README.md says what goes there.
 DATA ?= $(EDGECUT_TEST_DATA)
 
 bench: $(VENV)/tools-installed
 	EDGECUT_TEST_DATA="$(DATA)" $(BIN)/python -m benchmarks $(ARGS)
+
+sweep: $(VENV)/tools-installed
+	EDGECUT_TEST_DATA="$(DATA)" $(BIN)/python -m benchmarks.sweep $(ARGS)
 
 quality: $(VENV)/tools-installed
 	EDGECUT_TEST_DATA="$(DATA)" $(BIN)/python -m benchmarks.quality $(ARGS)

@@ -6,11 +6,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-import psutil
-
 from app.errors import Problem, unavailable
 from app.settings import Settings
-from core.machine import available_cpus, cgroup_numbers
+from core.machine import available_cpus, available_memory
 
 MEBIBYTE = 2**20
 IDLE_PROCESS = 200 * MEBIBYTE  # Python, the libraries and the compiled kernels
@@ -88,10 +86,7 @@ class Capacity:
     """The budgets of one process and its children."""
 
     def __init__(self, settings: Settings) -> None:
-        machine = settings.max_memory or min(
-            [psutil.virtual_memory().total]
-            + [one[0] for one in cgroup_numbers("memory", "memory.max", "memory.limit_in_bytes")]
-        )
+        machine = settings.max_memory or available_memory()
         spare = max(machine - IDLE_PROCESS * (2 + settings.workers), machine // 4)
         waiting = WAITING_PER_SLOT * settings.workers or WAITING_WITHOUT_WORKER
         self.memory = Budget(int(spare * WORK_SHARE), "its memory is in use")

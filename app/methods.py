@@ -1,7 +1,6 @@
 """The table of methods: where each is served, and what it returns by default."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import core
@@ -41,11 +40,4 @@ ROUTES = {
         Route("segments/hierarchy", "segments.png", slow=True),
         Route("spectrum", "spectrum.json", slow=True),
     )
-}
-
-# Until every method is written.
-ROUTES = {
-    name: route
-    for name, route in ROUTES.items()
-    if any(Path(core.__file__).parent.glob(f"*/{name}.py"))
 }

@@ -14,7 +14,7 @@ from app.jobs.registry import Registry
 from app.jobs.worker import Worker
 from app.logs import log, start_logging
 from app.settings import Settings, read_settings
-from app.warmup import compile_kernels
+from app.warmup import compile_kernels, import_file_libraries
 
 CHORE_SECONDS = 2
 
@@ -65,6 +65,7 @@ class Service:
             chores.append(self.worker.rescue)
         for chore in chores:
             threading.Thread(target=self._repeat, args=[chore], daemon=True).start()
+        import_file_libraries()
 
     def _outlast_outage(self, step: Callable[[], None]) -> None:
         while not self._stopping.is_set():

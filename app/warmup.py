@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from app.files import outputs, reading
 from app.forms import fields_of
 from app.logs import log
 from app.methods import ROUTES
@@ -23,6 +24,12 @@ def warm_up() -> None:
     for route in ROUTES.values():
         fields_of(route)
     gc.freeze()  # full collections would walk all of this, pausing requests for 100 ms
+
+
+def import_file_libraries() -> None:
+    """Load what only some formats and outputs need, so that their first request is quick too."""
+    reading.warm_up()
+    outputs.warm_up()
 
 
 def _draw_bar(done: int, total: int) -> None:

@@ -55,6 +55,10 @@ class Postgres(Backend):
         if (self.folder / "data/postmaster.pid").exists():
             self._control("stop", "--mode=immediate")
 
+    def restart(self):
+        self.stop()
+        self.start()
+
     def new_database(self):
         self.databases += 1
         server = f"postgresql://edgecut@127.0.0.1:{self.port}"

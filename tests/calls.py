@@ -1,6 +1,8 @@
 """Images and requests that tests of the service share."""
 
 import io
+import struct
+import zlib
 
 import numpy as np
 from PIL import Image
@@ -33,6 +35,13 @@ def blocks(seed=0, height=48, width=64):
 
 def noise(side, seed=0):
     return np.random.default_rng(seed).integers(0, 256, (side, side, 3), np.uint8)
+
+
+def png_claiming(width, height):
+    """A PNG whose header claims a size that its few bytes do not hold."""
+    small = encoded(np.zeros((1, 1), np.uint8))
+    header = b"IHDR" + struct.pack(">II", width, height) + small[24:29]
+    return small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
 
 
 IMAGE = encoded(blocks())

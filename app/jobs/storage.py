@@ -46,7 +46,9 @@ class Storage:
     @outages_as_problems()
     def put(self, job_id: str, name: str, content: bytes, *, accepted: bool) -> None:
         """Store a file. One of a job that is already `accepted` may use the last free space."""
-        self._store.put(f"{JOBS}/{job_id}/{name}", content, use_multipart=len(content) > LARGEST_PUT)
+        self._store.put(
+            f"{JOBS}/{job_id}/{name}", content, use_multipart=len(content) > LARGEST_PUT
+        )
 
     @outages_as_problems()
     def get(self, job_id: str, name: str) -> bytes | None:

@@ -121,8 +121,5 @@ def test_jobs_outlive_the_storage(cluster):
 
 
 def test_random_kills_and_a_restart_lose_no_job(cluster):
-    def restart():
-        cluster.postgres.stop()
-        cluster.postgres.start()
-
+    restart = cluster.postgres.restart
     assert survive(cluster.apis, cluster.workers, jobs=40, kills=5, midway=restart) == 40

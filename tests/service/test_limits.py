@@ -1,8 +1,6 @@
 import asyncio
 import select
 import socket
-import struct
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -12,7 +10,7 @@ import pytest
 from app.capacity import Budget
 from app.errors import Problem
 from core import machine
-from tests.calls import ASYNC, encoded, fields_named, noise, post, problem, stored
+from tests.calls import ASYNC, encoded, fields_named, noise, png_claiming, post, problem, stored
 from tests.servers import Server, eventually
 
 CANNY = "/v1/edges/canny"
@@ -23,13 +21,6 @@ def server(tmp_path_factory):
     limits = {"max_pixels": 10_000, "max_upload_bytes": 100_000, "workers": 0}
     with Server(tmp_path_factory.mktemp("limits"), **limits) as running:
         yield running
-
-
-def png_claiming(width, height):
-    """A PNG whose header claims a size that its few bytes do not hold."""
-    small = encoded(np.zeros((1, 1), np.uint8))
-    header = b"IHDR" + struct.pack(">II", width, height) + small[24:29]
-    return small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:]
 
 
 def test_one_pixel_over_the_limit_is_refused_from_the_header(server):

@@ -1,0 +1,44 @@
+import re
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import core
+from core.cues.color import fill_features
+from core.threads import bands, in_parallel
+
+
+def test_a_kernel_refuses_an_undeclared_type_instead_of_compiling():
+    image = core.sobel(np.zeros((4, 4), np.uint8)).image
+    with pytest.raises(TypeError, match="No matching definition"):
+        fill_features(np.zeros((4, 4, 1)), image.conversion, np.zeros((1, 4, 4), np.float32), 0, 4)
+
+
+def test_only_declared_kernels_are_compiled():
+    """Any other Numba function would escape the warm-up, and compile during a request."""
+    package = Path(core.__file__).parent
+    sources = [*package.rglob("*.py"), *(package.parent / "app").rglob("*.py")]
+    compiling = [one for one in sources if re.search(r"\b(n?jit|vectorize)\(", one.read_text())]
+    assert compiling == [package / "kernels.py"]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 10**6), (3, 10**6), (321, 481), (10**6, 1)])
+def test_bands_cover_each_row_once(shape):
+    rows = [row for top, bottom in bands(*shape) for row in range(top, bottom)]
+    assert rows == list(range(shape[0]))
+
+
+def test_parallel_work_keeps_its_order_and_may_nest():
+    sums = in_parallel(lambda n: sum(in_parallel(lambda m: m, range(n))), range(30))
+    assert sums == [n * (n - 1) // 2 for n in range(30)]
+
+
+def test_an_error_in_any_thread_reaches_the_caller():
+    def work(number):
+        threading.Event().wait(0.001)
+        return 1 / (number - 7)
+
+    with pytest.raises(ZeroDivisionError):
+        in_parallel(work, range(16))
