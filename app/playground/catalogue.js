@@ -40,7 +40,8 @@ function sectionsOf(method, methods) {
   const segmentations = methods.filter((one) => one.outputs.includes("labels.png"));
   const inAll = (group, name) => group.every((one) => name in one.fields);
   const sections = { "": [], Regions: [], Input: [] };
-  for (const name of Object.keys(method.fields)) {
+  const seedLast = Object.keys(method.fields).sort((a, b) => (a === "seed") - (b === "seed"));
+  for (const name of seedLast) {
     const title = inAll(methods, name) ? "Input" : inAll(segmentations, name) ? "Regions" : "";
     sections[title].push(name);
   }

@@ -17,8 +17,11 @@ export function element(tag, properties = {}, ...children) {
 export const prose = (text) =>
   text.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
 
+const SPELLINGS = { kmeans: "k-means", meanshift: "Mean shift" };
+
 export const titled = (name) =>
-  name.length < 3 ? name : name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+  SPELLINGS[name] ??
+  (name.length < 3 ? name : name[0].toUpperCase() + name.slice(1).replaceAll("_", " "));
 
 /** Write a number, or a list of them, to three significant digits. */
 export function brief(value) {

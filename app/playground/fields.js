@@ -4,7 +4,7 @@
 import { brief, element } from "./dom.js";
 
 // Bounds are often too wide to slide over. A slider spans a few times the estimate, else these.
-const HEADROOM = 4;
+const HEADROOM = 3;
 const USUAL_REACH = [
   [/^pixels integer/, 2000],
   [/^pixels/, 20],

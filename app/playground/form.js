@@ -46,7 +46,7 @@ export class Form {
       if (detail) node.closest("details")?.setAttribute("open", "");
     }
     const first = errors.find((one) => this.#rows.has(one.field));
-    this.#rows.get(first?.field)?.node.scrollIntoView({ block: "nearest" });
+    this.#rows.get(first?.field)?.error.scrollIntoView({ block: "nearest" });
     return Boolean(first);
   }
 
@@ -70,7 +70,7 @@ export class Form {
       element("div", { className: "title" }, label, element("button", clear, "×"), control.beside),
       control.below,
       error,
-      element("p", { id: `${id}-help`, className: "help" }, prose(words), unit),
+      element("p", { id: `${id}-help`, className: "help", title: words }, prose(words), unit),
     );
     for (const input of node.querySelectorAll("input, select")) {
       input.setAttribute("aria-describedby", `${id}-error ${id}-help`);

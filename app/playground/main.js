@@ -117,6 +117,9 @@ async function start() {
 }
 
 byId("parameters").onsubmit = (event) => event.preventDefault();
+byId("explain").onclick = ({ target }) => {
+  target.ariaPressed = String(byId("fields").classList.toggle("explained"));
+};
 byId("reset").onclick = () => {
   for (const name of Object.keys(form.values)) form.set(name, []);
   run();

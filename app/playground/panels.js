@@ -13,6 +13,7 @@ export function listMethods(methods, chosen, onChoice) {
     return element("div", { className: "segmented" }, members.map(option));
   });
   byId("methods").replaceChildren(...families);
+  byId("methods").querySelector(":checked").scrollIntoView({ block: "nearest", inline: "center" });
 }
 
 export function listLayers(layers, onChoice) {

@@ -2,7 +2,8 @@
 
 import { byId } from "./dom.js";
 
-const MARGIN = 16;
+const MARGIN = 12;
+const STACKING_GAIN = 1.15; // one above the other only where that is clearly larger
 const ZOOM_STEP = 1.5;
 const LARGEST_SCALE = 48; // screen pixels for each of the image's
 const PAN_KEYS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -55,8 +56,8 @@ function arrange() {
       (stage.clientWidth / columns - 2 * MARGIN) / width,
       (stage.clientHeight / rows - 2 * MARGIN) / height,
     );
-  const stacked = fitting(1, 2) > fitting(2, 1);
-  fit = mode === "side" ? Math.max(fitting(1, 2), fitting(2, 1)) : fitting(1, 1);
+  const stacked = fitting(1, 2) > STACKING_GAIN * fitting(2, 1);
+  fit = mode !== "side" ? fitting(1, 1) : stacked ? fitting(1, 2) : fitting(2, 1);
   stage.dataset.mode = mode === "side" && stacked ? "stacked" : mode;
   stage.classList.toggle("zoomed", zoom > 1);
   stage.classList.toggle("blocky", fit * zoom >= 3);

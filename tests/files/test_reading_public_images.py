@@ -143,3 +143,8 @@ def test_a_heic_collection_has_its_main_image_first(data_folder):
 def test_a_truncated_heic_is_refused(data_folder, name, part):
     data = (data_folder / "formats/heif" / name).read_bytes()
     assert refusal(data[: int(part * len(data))]).code == "damaged_image"
+
+
+def test_a_heic_whose_end_was_never_written_is_refused(data_folder):
+    data = (data_folder / "formats/heif/arrow.heic").read_bytes()
+    assert refusal(data[: len(data) // 2].ljust(len(data), b"\0")).code == "damaged_image"

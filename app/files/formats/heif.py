@@ -11,6 +11,7 @@ from core.arrays import Array
 from core.source import Layout
 
 MOST_BOXES = 1000
+UNWRITTEN = bytes(65_536)  # as a broken download ends; no coded picture does
 
 
 def read(data: bytes, page: int | None) -> Header:
@@ -39,5 +40,6 @@ def _check_length(data: bytes) -> None:
         if size == 0 or not name.isalnum():
             return  # a box that runs to the end, or a maker's trailer
         start += int.from_bytes(data[start + 8 : start + 16]) if size == 1 else size
-        if start > len(data) and name in (b"meta", b"mdat"):
+        lost = start > len(data) or data.endswith(UNWRITTEN, 0, start)
+        if lost and name in (b"meta", b"mdat"):
             raise ValueError(CUT_SHORT)
