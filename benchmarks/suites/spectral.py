@@ -13,8 +13,10 @@ from PIL import Image
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 import core
+from benchmarks.classic import median_accuracy, three_regions, three_shapes
 from benchmarks.data import large_photo, small_photos
 from benchmarks.harness import Row, race, timed
+from benchmarks.scenes import accuracy, mosaic
 from core.arrays import Array
 from core.spectral.graph import Graph
 from core.spectral.problem import pose
@@ -194,7 +196,7 @@ def method_rows() -> Iterator[Row | str]:
     few, many = (
         median_time(lambda one: ours(one, max_nodes=2_000_000), [size] * 3) for size in sizes
     )
-    yield f"Ten times the nodes: {many * 1000:,.0f} ms against {few * 1000:,.0f} ms, {many / few:.1f}×."
+    yield f"Ten times the nodes: {many * 1000:,.0f} ms, or {many / few:.1f} times as long."
 
     sizes, jpeg = [resized(large, pixels) for pixels in (249_000, 12e6)], io.BytesIO()
     Image.fromarray(sizes[1]).save(jpeg, "JPEG", quality=90)
@@ -206,8 +208,29 @@ def method_rows() -> Iterator[Row | str]:
     )
 
 
+def quality_rows() -> Iterator[str]:
+    mosaics = [mosaic(seed) for seed in range(100, 132)]
+    for cues in (None, ("distance", "texture")):
+        cuts = [(core.ncut(image, k=truth.max(), cues=cues), truth) for image, truth in mosaics]
+        scores = [accuracy(result.labels, truth) for result, truth in cuts]
+        named = " and ".join(cues or ["default cues"])
+        yield f"Mosaics, {named}: mean accuracy {np.mean(scores):.3f}, worst {min(scores):.3f}."
+    textbook = {"sigma_distance": 2.5, "sigma_intensity": 0.05}
+    for name, scene, variance, given in (
+        ("Three regions", three_regions, 0.05, {}),
+        ("Three regions, σ_d 2.5, σ_I 0.05", three_regions, 0.05, textbook),
+        ("Three shapes", three_shapes, 0, {}),
+        ("Three shapes", three_shapes, 0.1, {}),
+    ):
+        cut, peeled = (
+            median_accuracy(one, *scene(), variance, **given) for one in (core.ncut, core.affinity)
+        )
+        yield f"{name}, variance {variance}: ncut {cut:.3f}, affinity {peeled:.3f}."
+
+
 def rows() -> Iterator[Row | str]:
     photos = mixed_photos()
-    yield from accuracy_rows(photos)
-    yield from embedding_rows(photos)
+    yield from quality_rows()
     yield from method_rows()
+    yield from embedding_rows(photos)
+    yield from accuracy_rows(photos)

@@ -14,19 +14,24 @@ from core.spectral.eigensolver import ncut_eigenpairs
 from core.spectral.graph import Graph
 from core.threads import one_blas_thread
 
+FARTHEST = 100  # times the usual distance from the origin
 ROTATION_SAMPLES = 16_384
 MOST_ROTATIONS = 50
 UNDIVIDED = 0.99  # from this eigenvalue on, a cut is no cheaper than one at random
 
 
 def by_kmeans(vectors: Floats2, seed: int) -> Labels1:
-    """Cluster the nodes' directions in the space of k eigenvectors (Ng, Jordan and Weiss)."""
-    return cluster(_directions(vectors).T, len(vectors), seed=seed).labels
+    """Cluster the nodes' places in the space of k eigenvectors."""
+    # A nearly weightless cluster lies so far out that float32 would blur all the others.
+    distances = np.abs(vectors).max(axis=0)
+    points = vectors[1:] / np.maximum(distances, FARTHEST * np.median(distances) + 1e-30)
+    return cluster(points.T, len(vectors), seed=seed).labels
 
 
 def by_rotation(vectors: Floats2, seed: int) -> Labels1:
     """Turn the eigenvectors to lie nearest to indicator vectors (Yu and Shi)."""
-    directions = _directions(vectors)
+    directions = vectors / np.abs(vectors).max(axis=0).clip(1e-30)
+    directions /= np.linalg.norm(directions, axis=0).clip(1e-30)
     k, nodes = directions.shape
     random = np.random.default_rng(seed)
     with one_blas_thread():
@@ -45,12 +50,6 @@ def by_rotation(vectors: Floats2, seed: int) -> Labels1:
                 break
         labels: Labels1 = np.argmax(directions.T @ axes.T, axis=1).astype(np.uint32) + 1
     return labels
-
-
-def _directions(vectors: Floats2) -> Floats2:
-    scaled = vectors / np.abs(vectors).max(axis=0).clip(1e-30)
-    directions: Floats2 = scaled / np.linalg.norm(scaled, axis=0).clip(1e-30)
-    return directions
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from core.spectral.pencil import Pencil
 
 LEAST_PULL = 0.25  # of the median pull
 LEAST_PARTNER = 0.4  # of the node's heaviest edge
-MANY_NEIGHBOURS = 18
-GROWTH = 0.67  # the size of groups, as a power of the number of neighbours
+MANY_NEIGHBOURS = 10  # counted as a node's degree over its heaviest edge
+GROWTH = 0.72  # the size of a group, as a power of that count
 LARGEST_GROUP = 16
-SMALLEST = 4
-PULL_SAMPLES = 1024
+HEMMED_IN = 0.08  # a node with a smaller share of free neighbours joins a group, and starts none
+SAMPLES = 1024
 
 
 class Groups(NamedTuple):
@@ -42,9 +42,9 @@ class Groups(NamedTuple):
 
 def coarsen(fine: Pencil, fewest: int) -> tuple[Pencil, Indices1]:
     """Return a pencil of at most about a quarter the size, and each node's parent in it."""
-    neighbours = float(np.mean(fine.graph.end - fine.graph.begin))
-    if neighbours > MANY_NEIGHBOURS:
-        groups = _group(fine, min(int(neighbours**GROWTH), LARGEST_GROUP))
+    share = _usual(fine.graph, fine.graph.degrees)
+    if 0 < share < 1 / MANY_NEIGHBOURS:
+        groups = _group(fine, min(int(share**-GROWTH), LARGEST_GROUP))
         return contract(fine, groups), groups.parents
     # With few neighbours, pairs of pairs are more compact than a node's own neighbours.
     pairs = _group(fine, 2)
@@ -67,26 +67,30 @@ def contract(fine: Pencil, groups: Groups) -> Pencil:
 
 def _group(pencil: Pencil, size: int) -> Groups:
     graph = pencil.graph
-    pulls = _sample_pulls(graph, pencil.mass, min(PULL_SAMPLES, graph.size))
     parents = np.full(graph.size, -1, np.int32)
-    count = _match(graph, pencil.mass, LEAST_PULL * float(np.median(pulls)), size, parents)
+    count = _match(graph, pencil.mass, LEAST_PULL * _usual(graph, pencil.mass), size, parents)
     return Groups.of(parents.view(np.uint32), count)
 
 
+def _usual(graph: Graph, scales: Floats1) -> float:
+    """Return the median, over a sample of nodes, of a node's heaviest edge over its scale."""
+    return float(np.median(_sample_ratios(graph, scales, min(SAMPLES, graph.size))))
+
+
 @kernel
-def _sample_pulls(graph: Graph, mass: Floats1, samples: int) -> Floats1:
-    pulls = np.zeros(samples, np.float32)
+def _sample_ratios(graph: Graph, scales: Floats1, samples: int) -> Floats1:
+    ratios = np.zeros(samples, np.float32)
     for sample in range(samples):
-        node = sample * len(mass) // samples
+        node = sample * len(scales) // samples
         for edge in range(graph.begin[node], graph.end[node]):
-            pulls[sample] = max(pulls[sample], graph.weights[edge] / mass[node])
-    return pulls
+            ratios[sample] = max(ratios[sample], graph.weights[edge] / scales[node])
+    return ratios
 
 
 @kernel
 def _match(graph: Graph, mass: Floats1, least_pull: float, size: int, parents: Ints1) -> int:
     """Let each free node take its heaviest free neighbours, or else join its heaviest of all."""
-    begin, end, neighbours, weights, _ = graph
+    begin, end, neighbours, weights, degrees = graph
     partners, bonds = np.empty(size, np.uint32), np.empty(size, np.float32)
     count, lonely = 0, -1
     for node in range(len(mass)):
@@ -107,7 +111,7 @@ def _match(graph: Graph, mass: Floats1, least_pull: float, size: int, parents: I
         if most == 0:
             # Most nodes are whole components by now, so there are null vectors to spare.
             partners[0], found, lonely = (node, 0, node) if lonely < 0 else (lonely, 1, -1)
-        elif found < max(size // SMALLEST, 1) and parents[heaviest] >= 0:
+        elif found < min(HEMMED_IN * degrees[node] / most, size / 4) and parents[heaviest] >= 0:
             parents[node] = parents[heaviest]
             continue
         elif not found:
@@ -166,7 +170,7 @@ def _reserve_rows(fine: Graph, groups: Groups, coarse: Graph) -> int:
         coarse.begin[group] = room
         for place in range(groups.starts[group], groups.starts[group + 1]):
             node = groups.members[place]
-            room += np.int64(fine.end[node] - fine.begin[node])
+            room += int(fine.end[node] - fine.begin[node])
         coarse.end[group] = room
     return room
 

@@ -9,6 +9,8 @@ from core.kernels import kernel
 from core.spectral.graph import Graph
 from core.spectral.pencil import LIGHTEST
 
+TIE = 1e-12
+
 
 @dataclass(frozen=True)
 class Split:
@@ -43,10 +45,11 @@ def cheapest_split(graph: Graph, vector: Floats1) -> Split:
     steps = changes[order]
     cuts = np.where(above < below, np.cumsum(steps)[:-1], -np.cumsum(steps[::-1])[-2::-1])
     costs: Array = np.maximum(cuts, 0) * (1 / above + 1 / below)
-    costs[np.diff(vector[order]) == 0] = np.inf
-    if not len(costs):
-        return Split(np.inf, ranks > 0)
-    best = int(np.argmin(costs))
+    gaps = -np.diff(vector[order])
+    if not gaps.any():
+        return Split(np.inf, np.ones(graph.size, np.bool_))
+    # Of equally cheap cuts take the widest gap, so that a weightless node keeps its own side.
+    best = int(np.argmax(gaps * (costs <= costs[gaps > 0].min() + TIE)))
     return Split(float(costs[best]), ranks <= best)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.arrays import Doubles1, Floats1, Floats2, Floats3
+from core.arrays import Doubles1, Floats1, Floats2
 from core.progress import report
 from core.spectral.blocks import WIDTH
 from core.spectral.graph import Graph
@@ -110,7 +110,10 @@ def _solve_dense(pencil: Pencil, count: int) -> Eigenpairs:
 def _climb(level: Level, panels: int, count: int) -> Search:
     """Start a search on this level from rough eigenvectors of the next coarser."""
     if isinstance(level.coarser, Coarsest):
-        coarse, top = _first_block(level.coarser, panels), level.coarser.values[:count][-1]
+        if len(level.coarser.values) < panels * WIDTH:
+            return _scatter(level, panels, count)
+        known = level.coarser.vectors[:, : panels * WIDTH].astype(np.float32)
+        coarse, top = np.stack(np.hsplit(known, panels)), level.coarser.values[count - 1]
     else:
         below = _climb(level.coarser, panels, count)
         for _ in range(COARSE_ITERATIONS):
@@ -130,13 +133,6 @@ def _scatter(level: Level, panels: int, count: int) -> Search:
     random = np.random.default_rng(0)
     level.shift(SHIFT)
     return Search(level, lambda _, out: random.standard_normal(dtype=np.float32, out=out), panels)
-
-
-def _first_block(coarsest: Coarsest, panels: int) -> Floats3:
-    known = coarsest.vectors[:, : panels * WIDTH].astype(np.float32)
-    return np.stack(
-        np.hsplit(np.pad(known, ((0, 0), (0, panels * WIDTH - known.shape[1]))), panels)
-    )
 
 
 def _put_constant_first(nulls: Floats2, mass: Floats1) -> None:

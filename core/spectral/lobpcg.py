@@ -21,6 +21,8 @@ class Search:
     The first two are kept M-orthonormal, so only products with the new directions are computed.
     """
 
+    energies: Doubles2  # basisᵀ A basis, for the orthonormal blocks
+
     def __init__(self, level: Level, start: Callable[[int, Floats2], object], panels: int) -> None:
         """`start(index, panel)` fills a panel with rough vectors, which are then smoothed."""
         self.level, self.panels = level, panels
@@ -52,7 +54,6 @@ class Search:
             + drifts
             + np.abs(lengths - 1) * self.values
         )
-        self.errors = errors
         return bool((errors <= tolerance * self.values + NEGLIGIBLE)[:count].all())
 
     def improve(self) -> None:
@@ -75,7 +76,7 @@ class Search:
 
     def _restart(self) -> None:
         """Forget the steps, and every product that was carried along with rounding errors."""
-        self.energies = np.empty((0, 0))  # basisᵀ A basis, for the orthonormal blocks
+        self.energies = np.empty((0, 0))
         self.improve()
 
     def _find_directions(self) -> tuple[Doubles1, Doubles1, Doubles1]:

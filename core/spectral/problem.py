@@ -107,7 +107,7 @@ def pose(image: Image, parameters: Given) -> Problem[Given]:
     if parameters.joins_all_pairs:
         grid = _reduce_for_pairs(image, fine, parameters.MOST_PAIRED)
     paired = parameters.joins_all_pairs or (
-        parameters.radius is None and np.count_nonzero(grid.valid) <= SMALL_GRAPH
+        parameters.radius is None and int(np.count_nonzero(grid.valid)) <= SMALL_GRAPH
     )
     intensity = _Intensity(fine, parameters.denoise)
     cues = parameters.cues or ("distance", *_choose_cues(parameters, intensity, paired))

@@ -12,7 +12,7 @@ from core.parameters import PIXELS, Several, parameter
 from core.progress import portion
 from core.spectral.parameters import DISTANCE, LENGTH, USUAL_COUNT, GraphParameters
 from core.spectral.problem import pose
-from core.spectral.result import GraphResult, Matrix, analyse, graph_fields
+from core.spectral.result import GraphResult, Matrix, Spectrum, analyse, graph_fields
 
 MOST_SWEPT = 16
 
@@ -57,7 +57,8 @@ def spectrum(image: Image, parameters: SpectrumParameters) -> SpectrumResult:
     at which scales the gap is there.
     """
     problem = pose(image, parameters)
-    sweep, spectra = problem.parameters.sweep, []
+    sweep = problem.parameters.sweep
+    spectra: list[Spectrum] = []
     for index, sigma in enumerate(sweep):
         with portion(index / len(sweep), (index + 1) / len(sweep)):
             found, pairs = analyse(problem, problem.graph(sigma), parameters.matrix, sigma)

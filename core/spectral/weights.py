@@ -87,7 +87,7 @@ def _unlikeness_by_offset(
     _, height, width = out.shape
     for y in range(top, bottom):
         for k in range(len(offsets)):
-            dy, dx = np.int64(offsets[k, 0]), np.int64(offsets[k, 1])
+            dy, dx = int(offsets[k, 0]), int(offsets[k, 1])
             for x in range(width):
                 out[k, y, x] = 0
             if y + dy >= height:

@@ -62,6 +62,13 @@ def test_a_mask_of_many_pieces(share):
     assert_close(solve(image, radius=1, mask=mask), expected)
 
 
+@pytest.mark.parametrize("radius", [5, 0])
+def test_a_radius_far_beyond_sigma(radius):
+    flat = np.zeros(MULTILEVEL)
+    expected = ncut_values(weights_of(flat, 0.5, radius=radius), 9)
+    assert_close(solve(flat, radius=radius, sigma_distance=0.5), expected)
+
+
 def test_a_square_has_its_repeated_eigenvalues():
     flat = np.zeros((26, 26))
     assert_close(solve(flat, radius=2), ncut_values(weights_of(flat, radius=2, **SIGMAS), 9))
