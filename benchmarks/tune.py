@@ -16,7 +16,7 @@ from benchmarks import scenes
 from benchmarks.bsds import Sample, Score, borders, samples
 from core.arrays import Array, Labels2
 from core.cues import contour
-from core.cues.contour import Evidence, log_odds, logistic
+from core.cues.contour import Evidence, log_odds, strengths
 from core.cues.survey import survey
 from core.image import prepare
 from core.parameters import Parameters
@@ -30,7 +30,7 @@ SCENES = 48  # of each kind
 SCENE_WEIGHT = 0.3
 MOST_REGIONS = 250  # borders among more regions than this are nearly all false
 NEAR = 3  # pixels from a true boundary
-LEVELS = np.arange(0.4, 0.61, 0.025)
+LEVELS = np.arange(0.35, 0.56, 0.025)
 
 Examine = Callable[[Patchwork], Evidence]
 
@@ -65,7 +65,7 @@ class Case:
                 yield np.stack([*examine(now).values(), self._truth(now), importance])
 
     def merge(self, examine: Examine, weights: dict[str, float]) -> Patchwork:
-        return self.patchwork.reduced(lambda now: logistic(log_odds(examine(now), weights)))
+        return self.patchwork.reduced(lambda now: strengths(now, log_odds(examine(now), weights)))
 
     def _truth(self, now: Patchwork) -> Array:
         """Return the share of people who drew a border, and had different regions beside it."""

@@ -4,22 +4,26 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from core.arrays import Array, Floats1, Floats3, Mask2
+from core.arrays import Floats1, Floats3, Mask2
 from core.cues.survey import PALETTES, survey
 from core.regions.patchwork import Patchwork
 
 # Log-odds per unit of each cue's logarithm, from `python -m benchmarks.tune`.
 WEIGHTS = {
-    "step": 1.56,
-    "turn": 1.17,
-    "small": 2.43,
-    "large": 1.09,
-    "histogram": 2.41,
-    "company": -0.61,
-    "color": -1.02,
-    "depth": 0.35,
-    "bias": 12.03,
+    "step": 1.57,
+    "turn": 1.1,
+    "small": 2.52,
+    "large": 1.21,
+    "histogram": 2.56,
+    "company": -0.58,
+    "color": -0.97,
+    "depth": 0.37,
+    "bias": 12.27,
 }
+
+FLAT = 0.002  # a border across which pixels differ by much less than this is none
+SLIVER_DEPTH = 1.5  # area over perimeter, in pixels
+SLIVER_PENALTY = 3
 
 Evidence = dict[str, Floats1]
 
@@ -34,7 +38,7 @@ def contour_strength(features: Floats3, valid: Mask2, rgb: bool) -> Floats3:
 
 
 def local_strengths(patchwork: Patchwork, palettes: Iterable[str] = PALETTES) -> Floats1:
-    return logistic(log_odds(local_evidence(patchwork, palettes), WEIGHTS))
+    return strengths(patchwork, log_odds(local_evidence(patchwork, palettes), WEIGHTS))
 
 
 def local_evidence(patchwork: Patchwork, palettes: Iterable[str] = PALETTES) -> Evidence:
@@ -58,8 +62,25 @@ def log_odds(evidence: Evidence, weights: Mapping[str, float]) -> Floats1:
     return np.asarray(sum((weights[cue] * evidence[cue] for cue in evidence), weights["bias"]))
 
 
-def logistic(odds: Array) -> Floats1:
+def strengths(patchwork: Patchwork, odds: Floats1) -> Floats1:
+    """Turn log-odds into strengths, and discount what only shares in a nearby contour's glow."""
+    jump = patchwork.along["jump"]
+    odds = odds + np.log((jump + FLAT / 1000) / (jump + FLAT))
+    odds -= SLIVER_PENALTY * _slivers(patchwork, odds)
     return np.asarray(1 / (1 + np.exp(-odds)))
+
+
+def _slivers(patchwork: Patchwork, odds: Floats1) -> Floats1:
+    """Return up to 1 for the weakest border of a thin region that is wedged between others."""
+    owners, lengths = patchwork.pairs.ravel(), patchwork.lengths.repeat(2)
+    perimeters = np.bincount(owners, lengths, len(patchwork.areas)).clip(1).astype(np.float32)
+    longest, weakest = np.zeros_like(perimeters), np.full_like(perimeters, np.inf)
+    np.maximum.at(longest, owners, lengths)
+    np.minimum.at(weakest, owners, odds.repeat(2))
+    wedged = np.minimum(4 * (1 - longest / perimeters), 1)
+    slivers = wedged * np.exp(-np.square(patchwork.areas / perimeters / SLIVER_DEPTH))
+    sides = zip(patchwork.sides(slivers), patchwork.sides(weakest), strict=True)
+    return np.asarray(np.maximum(*(sliver * (least == odds) for sliver, least in sides)))
 
 
 def _palette_evidence(patchwork: Patchwork, palette: str) -> Evidence:

@@ -21,6 +21,12 @@ class Cracks(NamedTuple):
         _project(self, tensor, 0.5**octave, slopes)
         return slopes
 
+    def jumps(self, planes: Floats3) -> Floats1:
+        """Return how far apart the values of each crack's two pixels are."""
+        flat, strides = planes.reshape(len(planes), -1), np.array([planes.shape[2], 1])
+        one, other = (side(self.places).astype(np.intp) @ strides for side in (np.floor, np.ceil))
+        return np.asarray(np.linalg.norm(flat.take(one, 1) - flat.take(other, 1), axis=0))
+
 
 def cracks_of(labels: Labels2) -> Cracks:
     """List the cracks between labels other than 0."""

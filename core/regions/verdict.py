@@ -6,14 +6,14 @@ import numpy as np
 
 from core.arrays import Floats1, Floats2
 from core.cues import contour
-from core.cues.contour import Evidence, local_evidence, local_strengths, log_odds, logistic
+from core.cues.contour import Evidence, local_evidence, local_strengths, log_odds, strengths
 from core.cues.survey import PALETTES
 from core.regions.patchwork import Patchwork
 from core.spectral.eigensolver import ncut_eigenpairs
 from core.spectral.graph import complete_graph
 
 # Log-odds per unit of each cue, from `python -m benchmarks.tune`.
-WEIGHTS = {"local": 0.4, "consensus": 0.59, "spectral": 0.93, "bias": 0.44}
+WEIGHTS = {"local": 0.4, "consensus": 0.61, "spectral": 1.01, "bias": 0.6}
 
 NODES = 500  # regions that are left when the whole image is consulted
 EIGENVECTORS = 16
@@ -37,7 +37,7 @@ def consulted(patchwork: Patchwork) -> Patchwork:
 
 
 def final_strengths(patchwork: Patchwork) -> Floats1:
-    return logistic(log_odds(final_evidence(patchwork), WEIGHTS))
+    return strengths(patchwork, log_odds(final_evidence(patchwork), WEIGHTS))
 
 
 def final_evidence(patchwork: Patchwork) -> Evidence:
@@ -57,18 +57,18 @@ def _trial_heights(patchwork: Patchwork, palette: str) -> Floats1:
     return trial.tree().heights_between(patchwork.pairs)
 
 
-def _embedding(patchwork: Patchwork, strengths: Floats1) -> Floats2:
+def _embedding(patchwork: Patchwork, heights: Floats1) -> Floats2:
     """Place each region at its entries in the ncut eigenvectors, each over √λ.
 
     Every pixel has degree 1, and a region's pixels move as one, so its degree is its area.
     """
     nodes, ends = np.unique(patchwork.pairs, return_inverse=True)
     weights = np.zeros((len(nodes), len(nodes)), np.float32)
-    affinities = np.exp(-strengths / FALLOFF) + LEAST_AFFINITY
+    affinities = np.exp(-heights / FALLOFF) + LEAST_AFFINITY
     weights[ends[:, 0], ends[:, 1]] = patchwork.lengths * affinities
     graph = complete_graph(weights + weights.T)._replace(degrees=patchwork.areas[nodes])
     # Each part that a mask cuts off has an eigenvalue of 0, which says nothing of any border.
-    parts = len(nodes) - len(patchwork.afresh().merged(strengths, 1).merges)
+    parts = len(nodes) - len(patchwork.afresh().merged(heights, 1).merges)
     pairs = ncut_eigenpairs(graph, parts + EIGENVECTORS)
     scales = 0.3 / np.sqrt(pairs.values[parts:] + LEAST_EIGENVALUE)
     places = np.zeros((len(patchwork.areas), len(scales)), np.float32)

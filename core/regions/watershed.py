@@ -8,7 +8,7 @@ from core.regions.components import components
 from core.regions.union_find import flatten, union
 from core.threads import over_bands
 
-STEP_COST = 0.1  # blur moves a ridge off a corner; a pixel's own value keeps it on the right side
+STEP_COST = 0.5  # blur moves a ridge off a corner; a pixel's own value keeps it on the right side
 
 
 def basins(relief: Floats2, planes: Floats3, valid: Mask2) -> Labels2:
