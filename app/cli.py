@@ -1,12 +1,11 @@
 """The `edgecut` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
-import gc
-import os
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from app.batch.startup import quick_imports
 from app.methods import ROUTES
 
 
@@ -19,16 +18,10 @@ class Methods(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in ROUTES:
             ctx.fail(f"There is no method {cmd_name!r}. Choose from {', '.join(ROUTES)}.")
-        # A batch gives each core a file, so BLAS's own threads would only slow the start.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        # Importing makes many objects and no garbage: collecting would take a tenth of its time.
-        gc.disable()
-        from app.batch.command import command_for
+        with quick_imports():
+            from app.batch.command import command_for
 
-        command = command_for(ROUTES[cmd_name])
-        gc.freeze()
-        gc.enable()
-        return command
+            return command_for(ROUTES[cmd_name])
 
 
 cli = typer.Typer(

@@ -10,6 +10,7 @@ from app.batch.batch import Batch, Recipe
 from app.batch.engines import Engine, LocalEngine, StoppedError
 from app.batch.report import summarise
 from app.errors import REFUSALS, as_problem
+from app.files.reading import DEFAULT_MAX_PIXELS
 from app.forms import Schema, fields_of
 from app.methods import Route
 
@@ -33,6 +34,9 @@ def command_for(route: Route) -> Any:
             int | None,
             Option(min=1, max=256, help=f"Files at a time: all cores, or {REMOTE_JOBS} remotely."),
         ] = None,
+        max_pixels: Annotated[
+            int, Option(min=1, envvar="EDGECUT_MAX_PIXELS", help="Larger images fail, locally.")
+        ] = DEFAULT_MAX_PIXELS,
         force: Annotated[bool, Option("--force", help="Also redo what is done.")] = False,
         **flags: list[str] | bool | None,
     ) -> None:
@@ -42,7 +46,8 @@ def command_for(route: Route) -> Any:
         except REFUSALS as refusal:
             raise typer.BadParameter(as_problem(refusal).detail) from None
         try:
-            outcome = Batch(recipe, paths, out, force).run(_engine(url, key, jobs))
+            engine = LocalEngine(jobs, max_pixels) if url is None else _remote(url, key, jobs)
+            outcome = Batch(recipe, paths, out, force).run(engine)
         except (StoppedError, OSError) as reason:
             raise SystemExit(f"edgecut stopped: {reason}") from None
         typer.echo(summarise(outcome, out), err=True)
@@ -59,9 +64,7 @@ def command_for(route: Route) -> Any:
     return typer.main.get_command(single)
 
 
-def _engine(url: str | None, key: str | None, jobs: int | None) -> Engine:
-    if url is None:
-        return LocalEngine(jobs)
+def _remote(url: str, key: str | None, jobs: int | None) -> Engine:
     from app.batch.remote import RemoteEngine
 
     return RemoteEngine(url, key, jobs or REMOTE_JOBS)

@@ -5,8 +5,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
+from app.batch.startup import keep_freed_memory, load_kernels_without_the_compiler
 from app.pipeline import Order, Task
-from app.settings import read_settings
 from core.machine import available_cpus, available_memory
 
 
@@ -31,9 +31,11 @@ class Engine(Protocol):
 class LocalEngine:
     """Threads, not processes: decoders and kernels release the GIL, and are loaded only once."""
 
-    def __init__(self, jobs: int | None) -> None:
+    def __init__(self, jobs: int | None, max_pixels: int) -> None:
+        load_kernels_without_the_compiler()
+        keep_freed_memory()
         self.jobs = jobs or available_cpus()
-        self._max_pixels = read_settings().max_pixels
+        self._max_pixels = max_pixels
         self._share = available_memory() // (3 * self.jobs)
         self._large = threading.Lock()
 

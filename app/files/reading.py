@@ -36,6 +36,7 @@ FORMATS = {
     "NPY": Format(rb"\x93NUMPY", "npy", ".npy"),
 }
 
+DEFAULT_MAX_PIXELS = 120_000_000
 START_BYTES = 256  # enough to tell the format
 USUAL_CHANNELS = 4  # more than these, alpha aside, are seldom meant to be used all together
 FRAMES_AT_LIMIT = 8  # how many frames of the largest size may be drawn to reach a later one

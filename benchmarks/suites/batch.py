@@ -1,0 +1,75 @@
+"""`edgecut run` on a folder, beside a two-process OpenCV script. Start-up is included."""
+
+import compileall
+import io
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+import core
+from benchmarks import data, opencv_batch
+from benchmarks.harness import Row, timed
+from tests.servers import PROJECT, Process
+
+FILES, TURNS = 300, 3
+PHOTOS = ("clic_097cb426.png", "clic_28d24b9c.png", "jolla.jpg")
+
+
+def _seconds(*line: object) -> float:
+    words = list(map(str, line))
+    environment = os.environ | {"PYTHONPATH": str(PROJECT)}
+    return timed(lambda: subprocess.run(words, check=True, capture_output=True, env=environment))[0]
+
+
+def _write_photos(folder: Path) -> None:
+    folder.mkdir()
+    for first, name in enumerate(PHOTOS):
+        photo, file = Image.fromarray(data.read(data.folder() / "photos" / name)), io.BytesIO()
+        size = (2000, 1500) if photo.width > photo.height else (1500, 2000)
+        photo.resize(size).save(file, "JPEG", quality=90)
+        for number in range(first, FILES, len(PHOTOS)):
+            (folder / f"{number}.jpg").write_bytes(file.getvalue())
+
+
+def _agreement(ours: Path, theirs: Path) -> str:
+    """OpenCV rounds the blurred image to 8 bits, which moves edges, so a pixel's slack is given."""
+    assert len(list(ours.glob("*.png"))) == len(list(theirs.glob("*.png"))) == FILES
+    mine, other = (data.read(folder / "0.jpg.edges.png", "L") > 0 for folder in (ours, theirs))
+    share = ndimage.binary_dilation(other, np.ones((3, 3)))[mine].mean()
+    assert share > 0.9
+    return f"{share:.0%} of edge pixels within one of OpenCV's"
+
+
+def rows() -> Iterator[Row | str]:
+    for package in ("app", "core"):
+        compileall.compile_dir(PROJECT / package, quiet=1)  # as an installation has them
+    with tempfile.TemporaryDirectory() as scratch:
+        photos, ours, theirs = (Path(scratch, name) for name in ("photos", "ours", "theirs"))
+        _write_photos(photos)
+        run = [*Process.command, "run", "canny", "--color", "gray", "--out", ours]
+        _seconds(*run, photos / "0.jpg")  # any compiling is done once, and is not timed
+        chosen = core.canny(data.read(photos / "0.jpg", "L")).parameters
+        for task, flags, given in [
+            (f"estimated (σ {chosen.sigma:g})", [], (chosen.sigma, chosen.low, chosen.high)),
+            ("given (σ 2)", ["--sigma=2", "--low=0.01", "--high=0.03"], (2, 0.01, 0.03)),
+        ]:
+            times = []
+            for _ in range(TURNS):
+                for folder in (ours, theirs):
+                    shutil.rmtree(folder, ignore_errors=True)
+                script = [sys.executable, opencv_batch.__file__, photos, theirs, *given]
+                times.append((_seconds(*run, photos, *flags), _seconds(*script)))
+            medians = map(statistics.median, zip(*times, strict=True))
+            title = f"Canny on {FILES} 3 MP JPEGs, parameters {task}"
+            yield Row(title, "OpenCV, two processes", *medians, _agreement(ours, theirs))
+    usage = statistics.median(_seconds(*Process.command, "--help") for _ in range(5))
+    yield f"`edgecut --help`: {usage * 1000:.0f} ms."
