@@ -28,7 +28,7 @@ def merged_table(parts: Parts) -> Iterator[bytes]:
 def merged_coco(parts: Parts) -> Iterator[bytes]:
     """Join COCO data sets, numbering images and annotations afresh."""
     rest: dict[str, Any] = {}
-    images, categories, count = [], {}, 0
+    images, categories, count = [], dict[int, Any](), 0
     yield b'{"annotations": ['
     for image_id, (name, path) in enumerate(parts.items(), 1):
         rest = json.loads(path.read_bytes())

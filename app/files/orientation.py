@@ -2,6 +2,7 @@
 
 import struct
 from contextlib import suppress
+from itertools import product
 
 import numpy as np
 
@@ -33,20 +34,19 @@ def is_sideways(orientation: int) -> bool:
 
 def upright(pixels: Array, orientation: int) -> Array:
     """Turn (height, width, channels) as a viewer would. The result is contiguous."""
-    pixels = np.ascontiguousarray(pixels)
     if orientation == 1:
-        return pixels
-    # Each pixel as one item: NumPy is slow when its innermost loop is over a few channels.
-    items = pixels.view(f"V{pixels.shape[2] * pixels.itemsize}")[..., 0]
+        return np.ascontiguousarray(pixels)
     down = -1 if orientation in (3, 4, 7, 8) else 1
     across = -1 if orientation in (2, 3, 6, 7) else 1
-    turned = (items.T if is_sideways(orientation) else items)[::down, ::across]
+    turned = (pixels.swapaxes(0, 1) if is_sideways(orientation) else pixels)[::down, ::across]
+    height, width, channels = turned.shape
     result = np.empty(turned.shape, turned.dtype)
 
     def copy_rows(top: int) -> None:
-        for left in range(0, turned.shape[1], TILE):
-            tile = np.s_[top : top + TILE, left : left + TILE]
+        # Channel by channel: NumPy is slow when its innermost loop is over a few items.
+        for left, channel in product(range(0, width, TILE), range(channels)):
+            tile = np.s_[top : top + TILE, left : left + TILE, channel]
             result[tile] = turned[tile]
 
-    in_parallel(copy_rows, range(0, len(turned), TILE))
-    return result[..., None].view(pixels.dtype)
+    in_parallel(copy_rows, range(0, height, TILE))
+    return result

@@ -18,7 +18,7 @@ from scipy import ndimage
 import core
 from benchmarks import data, opencv_batch
 from benchmarks.harness import Row, timed
-from tests.servers import PROJECT, Process
+from tests.servers import EDGECUT, PROJECT
 
 FILES, TURNS = 300, 3
 PHOTOS = ("clic_097cb426.png", "clic_28d24b9c.png", "jolla.jpg")
@@ -55,7 +55,7 @@ def rows() -> Iterator[Row | str]:
     with tempfile.TemporaryDirectory() as scratch:
         photos, ours, theirs = (Path(scratch, name) for name in ("photos", "ours", "theirs"))
         _write_photos(photos)
-        run = [*Process.command, "run", "canny", "--color", "gray", "--out", ours]
+        run = [*EDGECUT, "run", "canny", "--color", "gray", "--out", ours]
         _seconds(*run, photos / "0.jpg")  # any compiling is done once, and is not timed
         chosen = core.canny(data.read(photos / "0.jpg", "L")).parameters
         for task, flags, given in [
@@ -71,5 +71,5 @@ def rows() -> Iterator[Row | str]:
             medians = map(statistics.median, zip(*times, strict=True))
             title = f"Canny on {FILES} 3 MP JPEGs, parameters {task}"
             yield Row(title, "OpenCV, two processes", *medians, _agreement(ours, theirs))
-    usage = statistics.median(_seconds(*Process.command, "--help") for _ in range(5))
+    usage = statistics.median(_seconds(*EDGECUT, "--help") for _ in range(5))
     yield f"`edgecut --help`: {usage * 1000:.0f} ms."

@@ -20,7 +20,8 @@ TIME_ONE_MOVE = """([slider, value]) => new Promise((resolve) => {
     const start = performance.now();
     new MutationObserver((_, observer) => {
         observer.disconnect();
-        requestAnimationFrame(() => requestAnimationFrame(() => resolve(performance.now() - start)));
+        const finish = () => resolve(performance.now() - start);
+        requestAnimationFrame(() => requestAnimationFrame(finish));
     }).observe(document.getElementById("result"), { childList: true });
     const input = document.getElementById(slider);
     input.value = value;

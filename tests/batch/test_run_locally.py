@@ -15,7 +15,7 @@ from pycocotools.coco import COCO
 import core
 from app.forms import fields_of
 from app.methods import ROUTES
-from tests.servers import PROJECT, Process
+from tests.servers import EDGECUT, PROJECT
 
 
 def files_in(folder):
@@ -158,7 +158,7 @@ def test_tables_and_data_sets_are_merged_with_what_was_skipped(edgecut):
 def test_a_terminal_shows_a_progress_bar(edgecut):
     screen, terminal = pty.openpty()
     environment = os.environ | {"PYTHONPATH": str(PROJECT), "TERM": "xterm"}
-    line = [*Process.command, "run", "canny", "photos", "--out", "out"]
+    line = [*EDGECUT, "run", "canny", "photos", "--out", "out"]
     with subprocess.Popen(line, stderr=terminal, env=environment):
         os.close(terminal)
         shown = b""

@@ -123,7 +123,8 @@ def test_a_tiff_can_be_dropped_or_pasted(playground, how):
             const data = new DataTransfer();
             data.items.add(new File([new Uint8Array(bytes)], "<b>scan.tif"));
             const options = { dataTransfer: data, clipboardData: data, bubbles: true };
-            document.body.dispatchEvent(new (how === "drop" ? DragEvent : ClipboardEvent)(how, options));
+            const Kind = how === "drop" ? DragEvent : ClipboardEvent;
+            document.body.dispatchEvent(new Kind(how, options));
         }""",
         [list(by_tifffile(SMALL[:40, :50])), how],
     )

@@ -171,7 +171,7 @@ def test_metadata_cannot_claim_planes_that_are_not_there():
 def test_an_upload_cannot_read_the_files_that_it_names(tmp_path, monkeypatch):
     def ome(uuid):
         planes = "".join(
-            f'<TiffData FirstC="{c}" IFD="0"><UUID FileName="{c}.tif">urn:uuid:{c}</UUID></TiffData>'
+            f'<TiffData FirstC="{c}"><UUID FileName="{c}.tif">urn:uuid:{c}</UUID></TiffData>'
             for c in (0, 1)
         )
         return (

@@ -5,6 +5,7 @@ import logging
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import imagecodecs
 import numpy as np
@@ -15,7 +16,10 @@ from core.arrays import Array
 from core.source import Layout
 
 PALETTE, COLOR, ALPHA = 1, 2, 4  # bits of the colour type
-PIXEL_CHUNKS = {b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"}
+# libpng sees no others: it would inflate text and profiles, to no purpose and at any size.
+NEEDED_CHUNKS = {b"IHDR", b"PLTE", b"tRNS"}
+CHUNK_BYTES = 2**20
+SPARE_BYTES = 2**16  # some writers leave more data than the image needs
 MOST_CHUNKS = 1_000_000
 
 # libpng remarks on sound files, such as every interlaced one.
@@ -23,12 +27,13 @@ logging.getLogger("imagecodecs").setLevel(logging.ERROR)
 
 
 def read(data: bytes, page: int | None) -> Header:
-    kept, first = [memoryview(data)[:8]], dict[bytes, memoryview]()
+    start, compressed, first = [memoryview(data)[:8]], [], dict[bytes, memoryview]()
     for name, chunk in _chunks(data):
         first.setdefault(name, chunk[8:-4])
-        # Compressed text and profiles would be inflated, to no purpose and at any size.
-        if name in PIXEL_CHUNKS:
-            kept.append(chunk)
+        if name == b"IDAT":
+            compressed.append(chunk[8:-4])
+        elif name in NEEDED_CHUNKS:
+            start.append(chunk)
     width, height, bits, color_type = struct.unpack_from(">IIBB", data, 16)
     rgb, alpha = bool(color_type & COLOR), bool(color_type & ALPHA or first.get(b"tRNS"))
     dtype = np.dtype(np.uint16 if bits == 16 else np.uint8)
@@ -36,10 +41,10 @@ def read(data: bytes, page: int | None) -> Header:
     pages = int.from_bytes(first[b"acTL"][:4]) if b"acTL" in first else 1
     header = Header(
         layout,
-        lambda: imagecodecs.png_decode(b"".join(kept)),
+        lambda: imagecodecs.png_decode(_inflated(start, compressed, layout)),
         pages=pages,
         orientation=exif_orientation(bytes(first.get(b"eXIf", b""))),
-        copies=2,
+        copies=3,
         first_color=tuple(first[b"PLTE"][:3]) if color_type & PALETTE else None,
     )
     if (frame := check_page(page, pages)) == 0:
@@ -64,6 +69,23 @@ def _chunks(data: bytes) -> Iterator[tuple[bytes, memoryview]]:
             return
         start = end
     raise UnsupportedError(f"more than {MOST_CHUNKS:,} chunks")
+
+
+def _inflated(start: list[memoryview], compressed: list[memoryview], layout: Layout) -> bytes:
+    """Rewrite a PNG without compression: libdeflate inflates three times as fast as libpng."""
+    # A row has a filter byte, and when interlaced is split into a few padded rows.
+    room = layout.height * (layout.width * layout.channels * layout.dtype.itemsize + 8)
+    buffer = np.empty(room + SPARE_BYTES, np.uint8).data
+    rows = imagecodecs.deflate_decode(b"".join(compressed), out=buffer)
+    stored = memoryview(imagecodecs.deflate_encode(rows, level=0))
+    pieces = (stored[at : at + CHUNK_BYTES] for at in range(0, len(stored), CHUNK_BYTES))
+    body = chain.from_iterable(_chunk(b"IDAT", piece) for piece in pieces)
+    return b"".join([*start, *body, *_chunk(b"IEND", b"")])
+
+
+def _chunk(kind: bytes, content: bytes | memoryview) -> list[bytes | memoryview]:
+    checksum = imagecodecs.deflate_crc32(content, imagecodecs.deflate_crc32(kind))
+    return [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]
 
 
 def _later_frame(data: bytes, frame: int, layout: Layout) -> Array:
