@@ -11,9 +11,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 import core
 from benchmarks import data, opencv_batch
@@ -21,6 +21,7 @@ from benchmarks.harness import Row, timed
 from tests.servers import EDGECUT, PROJECT
 
 FILES, TURNS = 300, 3
+FINER = 16  # steps to each of 8 bits, for 16-bit gradients
 PHOTOS = ("clic_097cb426.png", "clic_28d24b9c.png", "jolla.jpg")
 
 
@@ -40,13 +41,17 @@ def _write_photos(folder: Path) -> None:
             (folder / f"{number}.jpg").write_bytes(file.getvalue())
 
 
-def _agreement(ours: Path, theirs: Path) -> str:
-    """OpenCV rounds the blurred image to 8 bits, which moves edges, so a pixel's slack is given."""
+def _agreement(photos: Path, ours: Path, theirs: Path, sigma: float, *thresholds: float) -> str:
+    """Compare with OpenCV's Canny on an unrounded blur: the script's 8-bit one moves edges."""
     assert len(list(ours.glob("*.png"))) == len(list(theirs.glob("*.png"))) == FILES
-    mine, other = (data.read(folder / "0.jpg.edges.png", "L") > 0 for folder in (ours, theirs))
-    share = ndimage.binary_dilation(other, np.ones((3, 3)))[mine].mean()
-    assert share > 0.9
-    return f"{share:.0%} of edge pixels within one of OpenCV's"
+    gray = cv2.imread(str(photos / "0.jpg"), cv2.IMREAD_GRAYSCALE)
+    blurred = cv2.GaussianBlur(gray * np.float32(FINER), (0, 0), sigma)
+    gradient = [cv2.Sobel(blurred, -1, *axis).round().astype(np.int16) for axis in ((1, 0), (0, 1))]
+    scaled = [one * FINER * opencv_batch.GRADIENT_SCALE for one in thresholds]
+    maps = data.read(ours / "0.jpg.edges.png", "L"), cv2.Canny(*gradient, *scaled, L2gradient=True)
+    share = min((cv2.dilate(one, None)[other > 0] > 0).mean() for one, other in (maps, maps[::-1]))
+    assert share > 0.95
+    return f"{share:.1%} of edges within a pixel"
 
 
 def rows() -> Iterator[Row | str]:
@@ -69,7 +74,8 @@ def rows() -> Iterator[Row | str]:
                 script = [sys.executable, opencv_batch.__file__, photos, theirs, *given]
                 times.append((_seconds(*run, photos, *flags), _seconds(*script)))
             medians = map(statistics.median, zip(*times, strict=True))
+            agreement = _agreement(photos, ours, theirs, *given)
             title = f"Canny on {FILES} 3 MP JPEGs, parameters {task}"
-            yield Row(title, "OpenCV, two processes", *medians, _agreement(ours, theirs))
+            yield Row(title, "OpenCV, two processes", *medians, agreement)
     usage = statistics.median(_seconds(*EDGECUT, "--help") for _ in range(5))
     yield f"`edgecut --help`: {usage * 1000:.0f} ms."
