@@ -34,7 +34,7 @@ SMALLEST_ESTIMATE = 4.0  # cells
 SMALLEST_REDUCED = 1.5  # cells, so that a window still holds its neighbours
 SHARE_OF_SPREAD = 0.3
 MOST_WORK = 1e11  # cells times the samples in their windows: some minutes
-SHORTCUT_GAIN = 20  # at least, where a path claims a whole bandwidth around it
+SHORTCUT_GAIN = 20  # at least, unless paths claim very little
 
 
 class MeanShiftParameters(SegmentationParameters, Reducible):
@@ -57,12 +57,12 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
         "epanechnikov", "Flat weights in a ball, Gaussian weights, or flat weights in a box."
     )
     shortcuts: Literal["none", "basin", "path", "both"] = parameter(
-        "both",
+        "path",
         "Give a path's mode to the points within a bandwidth of its end (basin), or near any "
         "point of it (path). With none, every point climbs.",
     )
     path_divisor: float = parameter(
-        2, "Near a path means within the bandwidth divided by this.", ge=1, le=100
+        2.5, "Near a path means within the bandwidth divided by this.", ge=1, le=100
     )
     space: Literal["joint", "range"] = parameter(
         "joint", "Position and colour, which gives regions; or colour alone, which gives classes."
@@ -118,7 +118,7 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
             radius = self.spatial_bandwidth or self.usual_radius(layout.size, scale)
             side = 2 * radius / scale * (GAUSSIAN_REACH if self.kernel == "gaussian" else 1)
             window = min(side, height) * max(min(side, width), 16)
-        claimed = {"none": 0, "path": self.path_divisor**-2}.get(self.shortcuts, 1)
+        claimed = {"none": 0, "path": min(4 / self.path_divisor, 1) ** 2}.get(self.shortcuts, 1)
         climbing = height * width / max(SHORTCUT_GAIN * claimed, 1)
         return climbing * window * max(self.channel_count(layout) / FUSED, 1)
 
