@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.arrays import Floats1, Floats2
+from core.clustering.histogram import Histogram, optimal_starts
 from core.clustering.lloyd import SAME, cluster
+from core.clustering.space import SIZE
 from core.errors import Notice
 
 MOST_CLASSES = 256
 MOST_ESTIMATED = 12
+MOST_EXACT_LEVELS = 4096
 MOST_WITHOUT_ELBOW = 8
 SHARP_ELBOW = 5.0  # halving every class of pure noise gives 3.7
 SHARP_FIRST_ELBOW = 11.0  # halving evenly spread values gives 5.4
@@ -26,12 +29,22 @@ def estimate_k(planes: Floats2, weights: Floats1, noise: float = 0.0) -> int:
         cluster(planes.T, k, weights, restarts=4, tolerance=1e-3)
         for k in range(1, MOST_ESTIMATED + 2)
     )
-    return elbow(
+    return _elbow(
         [fit.error if fit.reach > SAME else 0.0 for fit in fits], weights.sum() * noise**2 / 4
     )
 
 
-def elbow(errors: Sequence[float], unexplained: float = 0.0) -> int:
+def estimate_intervals(bins: Histogram) -> int:
+    """Choose k for one channel: from its exact errors, where it has few enough levels."""
+    if len(bins.means) > MOST_EXACT_LEVELS:
+        points = (bins.means - bins.means[0]) * (SIZE / np.ptp(bins.means))
+        return estimate_k(points[None].astype(np.float32), bins.counts.astype(np.float32))
+    tried = range(1, min(len(bins.means), MOST_ESTIMATED + 2))
+    errors = [bins.classes(optimal_starts(bins.means, bins.counts, k))[1] for k in tried]
+    return _elbow([*errors, 0.0][: MOST_ESTIMATED + 1])
+
+
+def _elbow(errors: Sequence[float], unexplained: float = 0.0) -> int:
     """Choose k from the errors at k = 1, 2, ….
 
     It is the last k whose gain dwarfs all later ones.
@@ -39,7 +52,7 @@ def elbow(errors: Sequence[float], unexplained: float = 0.0) -> int:
     """
     curve = np.array(errors)
     if not curve.all():
-        return int(np.argmin(curve)) + 1
+        return min(int(np.argmin(curve)) + 1, MOST_ESTIMATED)
     gains = -np.diff(curve)
     sharp = [
         k

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Labels2
-from core.clustering.classes import MOST_CLASSES, MOST_ESTIMATED, elbow, shortfall
+from core.clustering.classes import MOST_CLASSES, MOST_ESTIMATED, estimate_intervals, shortfall
 from core.clustering.histogram import histogram, interval_labels, optimal_starts
 from core.clustering.lloyd import Start
 from core.clustering.sampled import cluster_pixels
@@ -79,12 +79,7 @@ def kmeans(image: Image, parameters: KMeansParameters) -> KMeansResult:
 def _on_one_channel(image: Image, parameters: KMeansParameters) -> KMeansResult:
     plane = np.ascontiguousarray(image.pixels[..., 0])
     bins = histogram(plane, image.valid)
-    k = parameters.k or elbow(
-        [
-            bins.classes(optimal_starts(bins.means, bins.counts, k))[1] * (k < len(bins.means))
-            for k in range(1, MOST_ESTIMATED + 2)
-        ]
-    )
+    k = parameters.k or estimate_intervals(bins)
     starts = optimal_starts(bins.means, bins.counts, k)
     means, error = bins.classes(starts)
     return KMeansResult(

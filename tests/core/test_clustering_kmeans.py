@@ -73,7 +73,8 @@ def test_centres_are_in_the_units_of_the_image(channels):
 @pytest.mark.parametrize("channels", [1, 3, 7])
 @pytest.mark.parametrize("k", [2, 3, 6])
 def test_k_is_estimated_for_clear_classes(k, channels):
-    assert core.kmeans(blocks(k, channels, noise=0.015)[0]).parameters.k == k
+    for side in (24, 48):
+        assert core.kmeans(blocks(k, channels, 0.015, side)[0]).parameters.k == k
 
 
 def test_position_divides_a_flat_image_into_compact_parts():
