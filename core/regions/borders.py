@@ -4,6 +4,7 @@ import numpy as np
 
 from core.arrays import Labels2, Mask2
 from core.kernels import inline
+from core.lanes import uncounted
 
 
 def boundaries(labels: Labels2, valid: Mask2 | None) -> Mask2:
@@ -26,6 +27,7 @@ def rims(labels: Labels2) -> Mask2:
     return marked
 
 
+@uncounted
 @inline
 def label_at(labels: Labels2, y: int, x: int) -> int:
     """Return a pixel's label, or 0 outside the map."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from core.arrays import Doubles1, Floats1, Floats2, Labels2, Longs1
 from core.kernels import kernel, step
+from core.lanes import uncounted
 from core.regions.runs import Runs
 from core.threads import over_bands
 
@@ -49,6 +50,7 @@ def _along_rows(runs: Runs, found: Floats2, top: int, bottom: int) -> None:
             start = end
 
 
+@uncounted
 @step
 def _lower_envelope(values: Floats1, apexes: Longs1, lifts: Doubles1, takeovers: Doubles1) -> None:
     """Replace each value by the least √((x − i)² + values[i]²), from a stack of parabolas."""

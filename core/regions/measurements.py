@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Doubles1, Labels1, Labels2, Longs1, Longs2, Mask1, Mask2
+from core.arrays import Doubles1, Labels1, Labels2, Longs1, Longs2, Mask1
 from core.kernels import kernel
-from core.regions.borders import label_at, rims
+from core.regions.borders import rims
 from core.regions.runs import Runs
+from core.strips import strips
+
+STRIP = 262_144  # pixels
 
 # The length of outline through a rim pixel, by how many of its side and corner neighbours are
 # on the same rim (Benkrid, Crookes and Benkrid 2000).
@@ -55,7 +58,14 @@ def extents_of(runs: Runs) -> Extents:
 def perimeters_of(labels: Labels2) -> Doubles1:
     """Return, for each label from 0 up, the length of the line through its outermost pixels."""
     perimeters = np.zeros(int(labels.max()) + 1)
-    _add_rims(labels, rims(labels), perimeters)
+    for rows in strips(labels.shape, STRIP):
+        # Two rows to either side tell which neighbours of the strip are on a rim.
+        above = min(rows.start, 2)
+        framed = np.pad(labels[rows.start - above : rows.stop + 2], 1)
+        on_rim = rims(framed) & (framed > 0)
+        framed *= on_rim
+        on_rim[: 1 + above] = on_rim[1 + above + rows.stop - rows.start :] = False
+        _add_rims(framed.ravel(), np.flatnonzero(on_rim), framed.shape[1], perimeters)
     return perimeters
 
 
@@ -75,16 +85,11 @@ def _add_runs(runs: Runs, totals: Longs2) -> None:
 
 
 @kernel
-def _add_rims(labels: Labels2, rim: Mask2, perimeters: Doubles1) -> None:
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            if not rim[y, x] or not labels[y, x]:
-                continue
-            sides = corners = 0
-            for down in range(-1, 2):
-                for across in range(-1, 2):
-                    v, u = y + down, x + across
-                    joined = label_at(labels, v, u) == labels[y, x] and rim[v, u]
-                    sides += joined & (abs(down + across) == 1)
-                    corners += joined & (down * across != 0)
-            perimeters[labels[y, x]] += LENGTHS[sides, corners]
+def _add_rims(rim: Labels1, places: Longs1, width: int, perimeters: Doubles1) -> None:
+    for at in places:
+        label, sides, corners = rim[at], 0, 0
+        for offset in (-width, -1, 1, width):
+            sides += rim[at + offset] == label
+        for offset in (-width - 1, -width + 1, width - 1, width + 1):
+            corners += rim[at + offset] == label
+        perimeters[label] += LENGTHS[sides, corners]

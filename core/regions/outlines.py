@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Bytes1, Ints2, Labels1, Labels2, Longs1, Mask1, Mask2
 from core.kernels import inline, kernel
+from core.lanes import uncounted
 from core.regions.borders import label_at
 from core.regions.components import connect
 from core.regions.runs import Runs
@@ -69,6 +70,7 @@ def _trace(runs: Runs, parts: Labels2, passed: Mask2, rings: Rings) -> int:
     return count
 
 
+@uncounted
 @inline
 def _follow(parts: Labels2, y: int, x: int, passed: Mask2, corners: Ints2) -> int:
     """Walk up the left side of a pixel and on round the ring; return the number of corners."""
@@ -107,6 +109,7 @@ def _write(rings: Rings, order: Longs1, outer: Mask1, text: Bytes1, offsets: Lon
         at = offsets[turn + 1] = _put(text, at, COMMA)
 
 
+@uncounted
 @inline
 def _put_corner(text: Bytes1, at: int, corners: Ints2, corner: int) -> int:
     at = _put_number(text, _put(text, at, OPEN), corners[corner, 0])
@@ -114,6 +117,7 @@ def _put_corner(text: Bytes1, at: int, corners: Ints2, corner: int) -> int:
     return _put(text, at, CLOSE)
 
 
+@uncounted
 @inline
 def _put_number(text: Bytes1, at: int, number: int) -> int:
     end, power = at + 1, 10
@@ -126,6 +130,7 @@ def _put_number(text: Bytes1, at: int, number: int) -> int:
     return end
 
 
+@uncounted
 @inline
 def _put(text: Bytes1, at: int, character: int) -> int:
     text[np.uint64(at)] = character

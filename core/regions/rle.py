@@ -6,6 +6,7 @@ import numpy as np
 
 from core.arrays import Bytes1, Ints1, Labels2, Longs1
 from core.kernels import inline, kernel
+from core.lanes import uncounted
 from core.regions.runs import runs_of
 from core.strips import strips
 from core.threads import in_parallel
@@ -53,6 +54,7 @@ def _write(ends: Ints1, order: Longs1, firsts: Longs1, text: Bytes1, offsets: Lo
         offsets[label + 1] = at
 
 
+@uncounted
 @inline
 def _put_count(text: Bytes1, at: int, count: int) -> int:
     """Write a signed number five bits at a time, lowest first; a sixth bit says more follow."""

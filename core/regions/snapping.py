@@ -13,6 +13,7 @@ from core.arrays import Doubles2, Doubles3, Floats1, Ints1, Labels1, Labels2, Pi
 from core.cues.noise import noise_level
 from core.image import Image
 from core.kernels import inline, kernel
+from core.lanes import uncounted
 from core.regions.borders import label_at
 from core.regions.cells import Cells, cells_of
 from core.threads import in_parallel
@@ -105,6 +106,7 @@ def _list_moves(
     return count
 
 
+@uncounted
 @inline
 def _is_inside(coarse: Labels2, row: int, column: int) -> bool:
     own, alone = coarse[row, column], True
@@ -126,6 +128,7 @@ def _between(before: float, here: float, after: float, offset: float) -> float:
     return here + abs(offset) * ((after if offset > 0 else before) - here)
 
 
+@uncounted
 @inline
 def _meet_rivals(
     cells: Cells, coarse: Labels2, row: int, column: int, rivals: Rivals
@@ -162,6 +165,7 @@ def _meet_rivals(
     return found, variance
 
 
+@uncounted
 @inline
 def _weigh_colors(rivals: Rivals, found: int, variance: float, pull: Doubles2) -> None:
     """Write each rival's Gaussian log-odds as weights for a pixel's channels, then a constant."""
@@ -179,6 +183,7 @@ def _weigh_colors(rivals: Rivals, found: int, variance: float, pull: Doubles2) -
         pull[rival, channels] = constant
 
 
+@uncounted
 @inline
 def _weigh_nearness(rivals: Rivals, found: int, offset: float, nearness: Doubles2) -> None:
     """Write each rival's log-odds from position, for a row of pixels, by column of cells."""
@@ -201,6 +206,7 @@ def _make_moves(moves: Moves, count: int, connected: bool, labels: Labels2) -> N
                 labels[y, x], moves.labels[move] = label, 0
 
 
+@uncounted
 @inline
 def _may_move(labels: Labels2, y: int, x: int, label: int, odds: float, may_cut: bool) -> bool:
     sides = (

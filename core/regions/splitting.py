@@ -12,10 +12,11 @@ from core.arrays import Floats1, Floats2, Floats3, Labels1, Labels2, Longs1, Mas
 from core.edges.blur import blur
 from core.image import Image
 from core.kernels import inline, kernel
+from core.lanes import uncounted
 from core.regions.components import connect
 from core.regions.distance import depths
-from core.regions.rejoining import rejoined
 from core.regions.means import means_of
+from core.regions.rejoining import rejoined
 from core.regions.runs import Runs, runs_of
 from core.regions.union_find import find
 
@@ -119,6 +120,7 @@ def _flood(terrain: Terrain, order: Longs1, distance: float) -> None:
         peaks[pixel] = find(peaks, pixel)
 
 
+@uncounted
 @inline
 def _are_one(terrain: Terrain, first: int, second: int, level: float, distance: float) -> bool:
     lower = first if terrain.heights[first] < terrain.heights[second] else second
@@ -126,12 +128,14 @@ def _are_one(terrain: Terrain, first: int, second: int, level: float, distance: 
     return bool(drop < SHALLOWEST_PASS or _gap_squared(terrain, first, second) < distance**2)
 
 
+@uncounted
 @inline
 def _power(terrain: Terrain, peak: int, pixel: int) -> float:
     """Two discs have equal power on the straight line through the points where they cross."""
     return float(_gap_squared(terrain, peak, pixel) - terrain.depths[peak] ** 2)
 
 
+@uncounted
 @inline
 def _gap_squared(terrain: Terrain, first: int, second: int) -> int:
     (y, x), (v, u) = divmod(first, terrain.width), divmod(second, terrain.width)

@@ -2,8 +2,10 @@
 
 from core.arrays import Labels1
 from core.kernels import inline
+from core.lanes import uncounted
 
 
+@uncounted
 @inline
 def find(parent: Labels1, member: int) -> int:
     """Return the root of a member's set, halving the path to it."""
@@ -13,6 +15,7 @@ def find(parent: Labels1, member: int) -> int:
     return member
 
 
+@uncounted
 @inline
 def union(parent: Labels1, first: int, second: int) -> int:
     """Join the sets of two members, and return the root."""
@@ -22,6 +25,7 @@ def union(parent: Labels1, first: int, second: int) -> int:
     return root
 
 
+@uncounted
 @inline
 def flatten(parent: Labels1) -> None:
     """Point every member straight at its root. One pass is enough, as parents come first."""

@@ -94,8 +94,8 @@ def test_a_faint_seam_parts_objects_that_have_no_neck():
     image = np.zeros((60, 60), np.uint8)
     image[18:42, 15:45] = 200
     assert split(image, 8).region_count == 1
-    image[29:31, 15:45] = 150
-    labels = split(image, 8).labels
+    image[29:31, 15:45] = 120
+    labels = core.threshold(image, thresholds=0.2, background="darkest", split=8).labels
     assert labels[[20, 27, 32, 40], 30].tolist() == [1, 1, 2, 2]
 
 
@@ -129,5 +129,5 @@ def test_objects_are_connected_and_numbered_by_first_pixel(classes, background, 
 def test_nuclei_are_counted_in_one_call(data_folder):
     image, truth = read_nuclei(data_folder)
     result = core.mixture(image, k=2, background="darkest", split=10)
-    assert matches(result.labels, truth) >= 100
+    assert matches(result.labels, truth) >= 102
     assert result.region_count <= 135

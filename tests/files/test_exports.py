@@ -14,6 +14,7 @@ from hypothesis import example, given
 from PIL import Image
 from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
+from scipy import ndimage
 from shapely.geometry import shape
 from skimage.measure import regionprops
 
@@ -145,6 +146,13 @@ def test_the_table_is_regionprops(labels):
         }
         assert list(row) == list(expected)
         np.testing.assert_allclose([float(cell) for cell in row.values()], [*expected.values()])
+
+
+def test_perimeters_run_on_across_strips():
+    field = ndimage.gaussian_filter(np.random.default_rng(0).random((3, 90, 9000)), (0, 2, 2))
+    labels = field.argmax(axis=0)
+    found = [float(row["perimeter"]) for row in table_of(segmentation_of(labels))]
+    np.testing.assert_allclose(found, [region.perimeter for region in regionprops(labels)])
 
 
 def test_means_cover_every_channel_in_the_files_units():

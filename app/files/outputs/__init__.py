@@ -12,7 +12,6 @@ from app.files.outputs.plots import warm_up
 from app.files.outputs.subject import Subject
 from core.regions.segmentation import Segmentation
 from core.result import Result
-from core.spectral.result import GraphResult
 
 __all__ = ["Output", "Subject", "outputs_of", "warm_up", "zipped"]
 
@@ -63,7 +62,7 @@ def outputs_of(result_type: type[Result[Any]]) -> dict[str, Output]:
     if "magnitude" in layers:
         drawn = "edges" if "edges" in layers else "magnitude"
         outputs["overlay.png"] = Output(PNG, (drawn,), partial(pictures.edges_overlay, drawn))
-    if issubclass(result_type, GraphResult):
+    if "eigenvectors" in layers:
         outputs |= OF_GRAPHS
     for name in layers:
         plain = Output(PNG, (name,), partial(pictures.strength, name))

@@ -3,7 +3,6 @@
 import io
 
 import numpy as np
-import tifffile
 from numpy.lib import format as npy_format
 
 from app.files.outputs.subject import Subject
@@ -20,6 +19,8 @@ def npy(name: str, subject: Subject) -> bytes:
 
 def tiff(name: str, subject: Subject) -> bytes:
     """Write a page for each map. Only whole numbers are compressed: floats gain too little."""
+    import tifffile  # slow to import
+
     values = subject.layer(name)
     if not values.size:
         # A TIFF cannot be empty, so one pixel says that there is no data.
@@ -28,7 +29,9 @@ def tiff(name: str, subject: Subject) -> bytes:
     buffer = io.BytesIO()
     tifffile.imwrite(
         buffer,
-        values,
+        iter(values.reshape(-1, *values.shape[-2:])),  # or the whole stack would be copied
+        shape=values.shape,
+        dtype=values.dtype,
         photometric="minisblack",
         compression="zlib" if whole else None,
         compressionargs={"level": 1} if whole else None,

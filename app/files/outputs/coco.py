@@ -2,47 +2,36 @@
 
 import json
 
-import numpy as np
-
 from app import VERSION
 from app.files.outputs.subject import Subject
 from core.regions.measurements import extents_of
 from core.regions.rle import encoded_masks
+
+# Filling in text takes a fraction of the time that building and dumping dictionaries does.
+ANNOTATION = (
+    '{"id":%d,"image_id":1,"category_id":%d,"bbox":[%d,%d,%d,%d],"area":%d,"iscrowd":0,'
+    '"segmentation":{"size":[%d,%d],"counts":%s}}'
+)
 
 
 def render(subject: Subject) -> bytes:
     result = subject.segmentation
     height, width = result.image.shape
     extents = extents_of(result.runs)
-    classes = result.classes[extents.label].tolist()
-    boxes = np.stack([extents.x, extents.y, extents.width, extents.height], axis=1).tolist()
-    rows = (
-        extents.label.tolist(),
-        classes,
-        boxes,
-        extents.area.tolist(),
-        encoded_masks(result.labels),
+    classes = result.classes[extents.label]
+    box = extents.x, extents.y, extents.width, extents.height
+    columns = [column.tolist() for column in (extents.label, classes, *box, extents.area)]
+    annotations = ",\n".join(
+        ANNOTATION % (*numbers, height, width, json.dumps(counts))
+        for *numbers, counts in zip(*columns, encoded_masks(result.labels), strict=True)
     )
-    annotations = [
-        {
-            "id": label,
-            "image_id": 1,
-            "category_id": kind,
-            "bbox": box,
-            "area": area,
-            "iscrowd": 0,
-            "segmentation": {"size": (height, width), "counts": counts},
-        }
-        for label, kind, box, area, counts in zip(*rows, strict=True)
-    ]
-    data_set = {
+    head = {
         "info": {"description": f"Regions found by edgecut {subject.method}", "version": VERSION},
         "licenses": [],
         "images": [{"id": 1, "file_name": subject.file_name, "width": width, "height": height}],
         "categories": [
             {"id": kind, "name": f"class {kind}", "supercategory": "region"}
-            for kind in sorted(set(classes))
+            for kind in sorted(set(classes.tolist()))
         ],
-        "annotations": annotations,
     }
-    return json.dumps(data_set, separators=(",", ":")).encode()
+    return f'{json.dumps(head)[:-1]}, "annotations": [\n{annotations}\n]}}\n'.encode()

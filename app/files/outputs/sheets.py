@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from app.files.outputs.png import encode_png
 from app.files.outputs.subject import Subject
@@ -28,6 +27,8 @@ def posteriors(subject: Subject) -> bytes:
 
 
 def _sheet(stack: Floats3, captions: Sequence[str], draw: Callable[[Floats2], Array]) -> bytes:
+    from PIL import Image, ImageDraw, ImageFont  # slow to import
+
     zoom = TILE / max(stack.shape[1:])
     height, width = (max(round(side * zoom), 1) for side in stack.shape[1:])
     across, down = max(width, NARROWEST) + MARGIN, height + CAPTION + MARGIN

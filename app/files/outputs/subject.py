@@ -1,12 +1,14 @@
 """What every output is made from."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from core.arrays import Array
 from core.regions.segmentation import Segmentation
 from core.result import Result
-from core.spectral.result import GraphResult
+
+if TYPE_CHECKING:
+    from core.spectral.result import GraphResult
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,11 @@ class Subject:
 
     @property
     def segmentation(self) -> Segmentation[Any]:
-        assert isinstance(self.result, Segmentation)
-        return self.result
+        return cast(Segmentation[Any], self.result)
 
     def layer(self, name: str) -> Array:
         values: Array = getattr(self.result, name)
         return values
 
     def spectrum(self) -> dict[str, Any]:
-        assert isinstance(self.result, GraphResult)
-        return self.result.spectrum_report()
+        return cast("GraphResult[Any]", self.result).spectrum_report()

@@ -16,10 +16,17 @@ def render(subject: Subject) -> bytes:
     columns = _columns(subject)
     lines = [",".join(columns).encode()]
     for rows in strips((len(columns["label"]), len(columns)), CELLS_AT_ONCE):
-        # Rows of numbers in JSON are nearly CSV, and are written far faster than by `csv`.
-        cells = zip(*(column[rows].tolist() for column in columns.values()), strict=True)
-        lines.append(to_json(list(cells))[2:-2].replace(b"],[", b"\n"))
+        lines.append(_lines([column[rows] for column in columns.values()]))
     return b"\n".join([*lines, b""])
+
+
+def _lines(columns: list[Array]) -> bytes:
+    """Write all cells as one JSON list, far faster than `csv` can, and break it into lines."""
+    cells = np.stack(columns, axis=1, dtype=object).ravel().tolist()
+    text = np.frombuffer(bytearray(to_json(cells)[1:-1]), np.uint8)
+    commas = np.flatnonzero(text == ord(","))
+    text[commas[len(columns) - 1 :: len(columns)]] = ord("\n")
+    return text.tobytes()
 
 
 def _columns(subject: Subject) -> dict[str, Array]:
