@@ -9,8 +9,11 @@ from core.arrays import Array, Floats3, Labels2, Mask2
 from core.cues.color import fill_features
 from core.image import Image
 from core.regions.cells import cell_limits, cells_of
+from core.regions.merging import absorb_strays
 from core.regions.snapping import snap
 from core.threads import over_bands
+
+STRAY_CELLS = 4  # the area under which a detached part is no region of its own
 
 
 @dataclass(frozen=True)
@@ -51,13 +54,16 @@ def enlarge_labels(labels: Labels2, image: Image, *, connected: bool = False) ->
     """Bring labels back to full size, along the image's edges; none is lost and none invented.
 
     With `connected`, a label that was one 4-connected region stays one, unless pixels without
-    data cut it in two.
+    data cut off a large or isolated part.
     """
     if labels.shape == image.shape:
         return labels
     coarse = np.require(labels, np.uint32, ("C", "W"))
     enlarged: Labels2 = _repeat_cells(coarse[None], image, 0)[0]
     snap(enlarged, coarse, image, connected)
+    if connected and image.valid is not None:
+        # A gap in the data that runs through a cell strands a few of its pixels on the far side.
+        return absorb_strays(enlarged, image, STRAY_CELLS * enlarged.size // coarse.size)
     return enlarged
 
 

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Doubles1, Doubles2, Floats3, Labels1, Labels2, Longs1
+from core.image import Image
 from core.kernels import kernel, step
 from core.regions.adjacency import adjacency
-from core.regions.means import areas_of, means_of
+from core.regions.components import connect
+from core.regions.means import areas_of, mean_features, means_of
 from core.regions.numbering import in_reading_order, table_for
 from core.regions.runs import Runs, runs_of
 from core.regions.union_find import find
@@ -36,8 +38,23 @@ def hosts_of_small(runs: Runs, means: Doubles2, min_size: int) -> Labels1:
 
     The smallest go first, in rounds of doubling size, so that specks can add up to a region.
     """
-    hosts = np.arange(runs.highest + 1, dtype=np.uint32)
-    _absorb(Regions(hosts, areas_of(runs), means.copy()), adjacency(runs), min_size)
+    return _hosts(runs, areas_of(runs), means, min_size)
+
+
+def absorb_strays(labels: Labels2, image: Image, min_size: int) -> Labels2:
+    """Merge small parts that lie apart from the largest of their label; labels keep their names."""
+    parts, owners = connect(runs_of(labels))
+    areas = areas_of(parts)
+    largest_first = np.argsort(-areas, kind="stable")
+    main = largest_first[np.unique(owners[largest_first], return_index=True)[1]]
+    areas[main] = np.maximum(areas[main], min_size)
+    hosts = _hosts(parts, areas, mean_features(parts, image), min_size)
+    return parts.relabelled(owners[hosts]).painted()
+
+
+def _hosts(runs: Runs, areas: Longs1, means: Doubles2, min_size: int) -> Labels1:
+    hosts = np.arange(len(areas), dtype=np.uint32)
+    _absorb(Regions(hosts, areas, means.copy()), adjacency(runs), min_size)
     return hosts
 
 

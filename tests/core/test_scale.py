@@ -100,6 +100,14 @@ def test_no_label_is_lost_invented_or_cut(height, width, nodes, seed):
     assert label(labels, connectivity=1).max() == coarse.max()
 
 
+def test_a_thin_gap_in_the_data_strands_no_pixels():
+    truth = np.where(np.indices((200, 200))[1] < 93, 1, 2).astype(np.uint32)
+    mask = np.indices(truth.shape)[1] != 93
+    coarse = majority(truth, (20, 20))
+    labels = enlarge_labels(coarse, image_of(truth, mask), connected=True)
+    assert np.array_equal(labels, truth * mask)
+
+
 def test_pixels_without_data_stay_empty():
     random = np.random.default_rng(0)
     mask = ndimage.uniform_filter(random.random((90, 70)), 5) > 0.5

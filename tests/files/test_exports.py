@@ -163,6 +163,19 @@ def test_means_cover_every_channel_in_the_files_units():
     np.testing.assert_array_equal(means, pixels[0, [0, 7]])
 
 
+@pytest.mark.parametrize("name", ["regions.csv", "regions.geojson", "coco.json"])
+def test_millions_of_labels_are_refused(name):
+    result = segmentation_of(np.arange(1, 2_000_002).reshape(3, -1))
+    with pytest.raises(Problem, match=r"2,000,001 labels.*holds 2,000,000.*min_size"):
+        render(result, name)
+
+
+def test_the_outlines_of_noise_are_refused():
+    stripes = np.tile(np.array([1, 2], np.uint32), (2001, 2000))
+    with pytest.raises(Problem, match="8,004,000 runs"):
+        render(segmentation_of(stripes), "regions.geojson")
+
+
 def test_a_long_table_keeps_every_row():
     labels = np.arange(1, 10_001).reshape(100, 100)
     assert [int(row["label"]) for row in table_of(segmentation_of(labels))] == [*range(1, 10_001)]

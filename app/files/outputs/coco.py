@@ -3,6 +3,7 @@
 import json
 
 from app import VERSION
+from app.files.outputs.limits import MOST_LISTED_LABELS, refuse_beyond
 from app.files.outputs.subject import Subject
 from core.regions.measurements import extents_of
 from core.regions.rle import encoded_masks
@@ -16,6 +17,7 @@ ANNOTATION = (
 
 def render(subject: Subject) -> bytes:
     result = subject.segmentation
+    refuse_beyond(MOST_LISTED_LABELS, result.runs.highest, "labels", "coco.json")
     height, width = result.image.shape
     extents = extents_of(result.runs)
     classes = result.classes[extents.label]

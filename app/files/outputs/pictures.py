@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from app.errors import Problem
+from app.files.outputs.limits import MOST_PNG_LABELS, refuse_beyond
 from app.files.outputs.png import encode_png
 from app.files.outputs.subject import Subject
 from core.image import Image
 from core.pictures import maps, regions
 from core.pictures.display import displayed, in_color
 from core.regions.borders import boundaries
-
-MOST_PNG_LABELS = 65_535
 
 
 def image(subject: Subject) -> bytes:
@@ -27,12 +25,7 @@ def edges(subject: Subject) -> bytes:
 
 def labels(subject: Subject) -> bytes:
     highest = int(subject.layer("labels").max())
-    if highest > MOST_PNG_LABELS:
-        detail = (
-            f"There are {highest:,} labels, and a PNG holds {MOST_PNG_LABELS:,}. "
-            "Ask for labels.tiff, or merge small regions with `min_size`."
-        )
-        raise Problem(422, "too_many_labels", detail, "output")
+    refuse_beyond(MOST_PNG_LABELS, highest, "labels", "labels.png")
     return encode_png(subject.layer("labels"), bits=8 if highest <= 255 else 16)
 
 

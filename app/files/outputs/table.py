@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic_core import to_json
 
+from app.files.outputs.limits import MOST_LISTED_LABELS, refuse_beyond
 from app.files.outputs.subject import Subject
 from core.arrays import Array
 from core.regions.means import means_of
@@ -31,6 +32,7 @@ def _lines(columns: list[Array]) -> bytes:
 
 def _columns(subject: Subject) -> dict[str, Array]:
     result = subject.segmentation
+    refuse_beyond(MOST_LISTED_LABELS, result.runs.highest, "labels", "regions.csv")
     extents = extents_of(result.runs)
     perimeters = perimeters_of(result.labels)[extents.label]
     means = means_of(result.runs, np.moveaxis(result.image.source.pixels, 2, 0))[extents.label]
