@@ -62,9 +62,10 @@ class SegmentationParameters(Parameters):
         return self.background != "none" or self.separates or self.least_area > 1
 
     def memory(self, layout: Layout) -> int:
-        # Bytes a pixel where runs average two pixels, as in noise.
-        steps = 12 * self.refines + 40 * (self.split > 0) + 40 * (self.least_area > 1)
-        return super().memory(layout) + steps * layout.size
+        # Bytes a pixel on pure noise, where runs are shortest. The steps follow the solve.
+        splitting = (76 + 4 * self.channel_count(layout)) * (self.split > 0)
+        merging = 52 * (self.least_area > 1)
+        return max(super().memory(layout), max(splitting, merging) * layout.size)
 
 
 Given = TypeVar("Given", bound=SegmentationParameters, covariant=True)

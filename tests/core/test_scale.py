@@ -6,9 +6,11 @@ from scipy import ndimage
 from skimage.measure import label
 
 from core.image import prepare
+from core.machine import available_cpus
 from core.parameters import Parameters
 from core.scale import enlarge_labels, enlarge_values, reduce, reduced_shape
 from core.source import Source
+from core.threads import use_threads
 
 
 def image_of(pixels, mask=None):
@@ -121,3 +123,14 @@ def test_pixels_without_data_stay_empty():
     values = enlarge_values(grid.features, image)[0]
     expected = grid.features.ravel()[cell_indices(mask.shape, grid.shape)]
     assert np.array_equal(values, np.where(mask, expected, np.nan), equal_nan=True)
+
+
+def test_threads_do_not_change_the_labels():
+    random = np.random.default_rng(0)
+    image = image_of(ndimage.uniform_filter(random.random((800, 700)), 5))
+    coarse = random.integers(1, 4, (100, 90), np.uint32)
+    found = []
+    for count in (1, 4, available_cpus()):
+        use_threads(count)
+        found.append(enlarge_labels(coarse, image))
+    assert np.array_equal(found[0], found[1])
