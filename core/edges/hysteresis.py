@@ -113,7 +113,7 @@ def link_rows(chains: Chains, first: int, last: int, top: int, bottom: int) -> N
     """
     for row in range(first + 1, last + 1):
         for word in range(1, chains.kept.shape[1] - 1):
-            if _reached(chains, row, word):
+            if _waiting(chains, row, word) and _reached(chains, row, word):
                 _follow(chains, row, word, top, bottom)
 
 
