@@ -7,24 +7,21 @@ import numpy as np
 from core.arrays import Floats1, Floats2, Floats3, Mask2, ReadBytes3
 from core.cues.color import Conversion, copy_row, feature_row
 from core.edges.rows import (
+    BATCH,
     MARGIN,
     WIDE,
     Ring,
     filter_across,
-    margin_of,
+    filter_down,
     missing_rows,
     new_ring,
     new_rows,
-    ring_lanes,
     slot_of,
-    unsigned,
 )
 from core.edges.taps import gaussian_taps
 from core.kernels import inline, kernel, step
-from core.lanes import store, uncounted
+from core.lanes import uncounted
 from core.threads import over_bands
-
-BATCH = 4  # rows blurred down together, while the rows that they share are in the nearest cache
 
 
 class Reader(NamedTuple):
@@ -69,27 +66,6 @@ def new_blurrer(raw: ReadBytes3, reader: Reader, taps: Floats1, top: int, bottom
 
 @uncounted
 @step
-def _blur_down(blurrer: Blurrer, top: int, width: int) -> None:
-    """Fill the batch from row `top` on, two rows at a time: each load serves both."""
-    taps, ring, batch, _ = blurrer
-    margin = margin_of(len(taps) - 1)
-    for channel in range(batch.shape[1]):
-        for x in range(0, width, WIDE):
-            for y in range(top, top + len(batch), 2):
-                above, below = ring_lanes(ring, channel, y, x), ring_lanes(ring, channel, y + 1, x)
-                first, second = taps[0] * above, taps[0] * below
-                for distance in range(1, len(taps)):
-                    higher = ring_lanes(ring, channel, y - distance, x)
-                    lower = ring_lanes(ring, channel, y + 1 + distance, x)
-                    first += taps[unsigned(distance)] * (higher + below)
-                    second += taps[unsigned(distance)] * (above + lower)
-                    above, below = higher, lower
-                store(batch, (y - top, channel, margin + x), first)
-                store(batch, (y - top + 1, channel, margin + x), second)
-
-
-@uncounted
-@inline
 def blurred_row(raw: ReadBytes3, reader: Reader, blurrer: Blurrer, y: int, out: Floats2) -> None:
     """Write row `y` of the blurred features to `out`, a row of a ring. Rows come in order."""
     height, width, _ = raw.shape
@@ -100,7 +76,8 @@ def blurred_row(raw: ReadBytes3, reader: Reader, blurrer: Blurrer, y: int, out: 
     if (y - top) % BATCH == 0:
         for row in missing_rows(ring, min(y + BATCH - 1 + len(taps), height)):
             _read_row(raw, reader, row, ring.rows[slot_of(ring, row)])
-        _blur_down(blurrer, y, width)
+        for x in range(0, width, WIDE):
+            filter_down(ring, y, x, taps, 1, batch)
     filter_across(batch[(y - top) % BATCH], taps, 1, width, out)
 
 

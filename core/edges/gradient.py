@@ -7,21 +7,20 @@ import numpy as np
 from core.arrays import Array, Floats1, Floats2, Floats3, ReadBytes3
 from core.edges.blur import Blurrer, Reader, blurred_row, new_blurrer, shape_of
 from core.edges.rows import (
+    BATCH,
     MARGIN,
     WIDE,
     Ring,
     filter_across,
-    margin_of,
+    filter_down,
     mirror_ends,
     missing_rows,
     new_ring,
     new_rows,
-    ring_lanes,
     slot_of,
-    unsigned,
 )
 from core.kernels import inline, kernel, step
-from core.lanes import Lanes, fill, load, sqrt, store, store_within, uncounted, where
+from core.lanes import Lanes, load, sqrt, store_within, uncounted, where
 
 GX, GY, MAGNITUDE, DIRECTION = range(4)
 
@@ -43,7 +42,8 @@ class Stream(NamedTuple):
 
     blurrer: Blurrer
     blurred: Ring
-    # For an operator wider than 3×3: gx and gy of each channel, filtered down, and then across.
+    top: int
+    # For an operator wider than 3×3: gx and gy of a batch filtered down, and of a row across too.
     halfway: Floats3
     filtered: Floats3
 
@@ -52,18 +52,21 @@ class Stream(NamedTuple):
 def new_stream(raw: ReadBytes3, recipe: Filter, top: int, bottom: int) -> Stream:
     shape = height, width, channels = shape_of(raw, recipe.reader)
     reach = len(recipe.smooth) - 1
-    blurrer = new_blurrer(
-        raw, recipe.reader, recipe.blur, max(top - reach, 0), min(bottom + reach, height)
+    batch = BATCH if reach > 1 else 0
+    first, last = max(top - reach, 0), min(bottom + reach + batch, height)
+    return Stream(
+        new_blurrer(raw, recipe.reader, recipe.blur, first, last),
+        new_ring(shape, reach, batch, top, bottom),
+        top,
+        new_rows(2 * batch, channels, width, reach),
+        new_rows(min(batch, 2), channels, width, 1),
     )
-    count = 2 if reach > 1 else 0
-    halfway, filtered = new_rows(count, channels, width, reach), new_rows(count, channels, width, 1)
-    return Stream(blurrer, new_ring(shape, reach, 0, top, bottom), halfway, filtered)
 
 
 @uncounted
 @inline
 def advance(raw: ReadBytes3, recipe: Filter, stream: Stream, y: int) -> None:
-    """Blur the rows that the gradient of row `y` needs. Rows come in order."""
+    """Blur the rows that the gradient needs down to row `y`. Rows come in order."""
     height, width, _ = raw.shape
     ring = stream.blurred
     for row in missing_rows(ring, min(y + len(recipe.smooth), height)):
@@ -88,23 +91,17 @@ def three_by_three(
 
 
 @uncounted
-@step
-def _filter_wide(recipe: Filter, stream: Stream, y: int, width: int) -> None:
-    smooth, derive, ring, halfway = recipe.smooth, recipe.derive, stream.blurred, stream.halfway
-    reach = len(smooth) - 1
-    for channel in range(halfway.shape[1]):
+@inline
+def _filter_wide(raw: ReadBytes3, recipe: Filter, stream: Stream, y: int) -> None:
+    width, place = raw.shape[1], (y - stream.top) % BATCH
+    for_gx, for_gy = stream.halfway[:BATCH], stream.halfway[BATCH:]
+    if place == 0:
+        advance(raw, recipe, stream, y + BATCH - 1)
         for x in range(0, width, WIDE):
-            smoothed = smooth[0] * ring_lanes(ring, channel, y, x)
-            derived = fill(0, WIDE)
-            for distance in range(1, len(smooth)):
-                above = ring_lanes(ring, channel, y - distance, x)
-                below = ring_lanes(ring, channel, y + distance, x)
-                smoothed += smooth[unsigned(distance)] * (below + above)
-                derived += derive[unsigned(distance)] * (below - above)
-            store(halfway, (GX, channel, margin_of(reach) + x), smoothed)
-            store(halfway, (GY, channel, margin_of(reach) + x), derived)
-    filter_across(halfway[GX], derive, -1, width, stream.filtered[GX])
-    filter_across(halfway[GY], smooth, 1, width, stream.filtered[GY])
+            filter_down(stream.blurred, y, x, recipe.smooth, 1, for_gx)
+            filter_down(stream.blurred, y, x, recipe.derive, -1, for_gy)
+    filter_across(for_gx[place], recipe.derive, -1, width, stream.filtered[GX])
+    filter_across(for_gy[place], recipe.smooth, 1, width, stream.filtered[GY])
 
 
 @uncounted
@@ -157,11 +154,10 @@ def _angle(gy: Lanes, gx: Lanes) -> Lanes:
 
 @uncounted
 @inline
-def _write_row(recipe: Filter, stream: Stream, quantity: int, y: int, out: Floats2) -> None:
-    width, wide = out.shape[1], len(recipe.smooth) > 2
-    if wide:
-        _filter_wide(recipe, stream, y, width)
-    for x in range(0, width, WIDE):
+def _write_row(
+    recipe: Filter, stream: Stream, wide: bool, quantity: int, y: int, out: Floats2
+) -> None:
+    for x in range(0, out.shape[1], WIDE):
         gx, gy, squared = gradient_at(recipe, stream, wide, y, x)
         if quantity == MAGNITUDE:
             lanes = sqrt(squared)
@@ -177,7 +173,10 @@ def fill_gradient(
     raw: ReadBytes3, recipe: Filter, quantity: int, out: Floats2, top: int, bottom: int
 ) -> None:
     """Write GX, GY, MAGNITUDE or DIRECTION to rows of `out`."""
-    stream = new_stream(raw, recipe, top, bottom)
+    stream, wide = new_stream(raw, recipe, top, bottom), len(recipe.smooth) > 2
     for y in range(top, bottom):
-        advance(raw, recipe, stream, y)
-        _write_row(recipe, stream, quantity, y, out)
+        if wide:
+            _filter_wide(raw, recipe, stream, y)
+        else:
+            advance(raw, recipe, stream, y)
+        _write_row(recipe, stream, wide, quantity, y, out)

@@ -12,6 +12,7 @@ from core.kernels import inline, step
 from core.lanes import Lanes, fill, load, shifted, store, uncounted
 
 WIDE = 64  # lanes in a loop over taps, enough to hide the work of fetching each tap
+BATCH = 4  # rows filtered down together, while the rows that they share are in the nearest cache
 CACHE_LINE = 16  # floats
 MARGIN = 2 * CACHE_LINE  # before pixel 0 of a row that is filtered no further than 3×3
 
@@ -104,8 +105,30 @@ def mirror_ends(lines: Floats2, line: int, width: int, reach: int) -> None:
 
 @uncounted
 @inline
+def filter_down(ring: Ring, top: int, x: int, taps: Floats1, sign: int, batch: Floats3) -> None:
+    """Filter the columns from `x` on, for a batch of rows. `sign` is −1 for antisymmetric taps.
+
+    Rows are taken two at a time, so that each load serves both.
+    """
+    at = margin_of(len(taps) - 1) + x
+    for channel in range(batch.shape[1]):
+        for y in range(top, top + len(batch), 2):
+            above, below = ring_lanes(ring, channel, y, x), ring_lanes(ring, channel, y + 1, x)
+            first, second = taps[0] * above, taps[0] * below
+            for distance in range(1, len(taps)):
+                higher = ring_lanes(ring, channel, y - distance, x)
+                lower = ring_lanes(ring, channel, y + 1 + distance, x)
+                first += taps[unsigned(distance)] * (below + sign * higher)
+                second += taps[unsigned(distance)] * (lower + sign * above)
+                above, below = higher, lower
+            store(batch, (y - top, channel, at), first)
+            store(batch, (y - top + 1, channel, at), second)
+
+
+@uncounted
+@inline
 def filter_across(lines: Floats2, taps: Floats1, sign: int, width: int, out: Floats2) -> None:
-    """Filter rows whose ends are yet to be mirrored. `sign` is −1 for antisymmetric taps.
+    """Filter one row of a batch across, into a row like a ring's.
 
     Unaligned loads set the pace, so only every other offset is loaded: it serves the even taps of
     one pixel and the odd taps of the next.
