@@ -15,15 +15,34 @@ from core.arrays import Array
 SECONDS = 0.3
 SOBEL_SCALE = 8 * 255  # OpenCV's thresholds over ours
 LOW, HIGH = 0.012, 0.03
+ORDERS = (1, 0), (0, 1)
+FINER = 16  # steps to a gray level, in the 16-bit gradients that `Canny` takes
+
+
+def in_eight_bits(image: Array, color: str) -> Array:
+    if image.dtype == np.uint16:
+        return cv2.convertScaleAbs(image, alpha=1 / 257)
+    if image.ndim == 3:
+        return cv2.cvtColor(image, cv2.COLOR_RGB2GRAY if color == "gray" else cv2.COLOR_RGB2Lab)
+    return image
 
 
 def opencv_canny(image: Array, sigma: float, color: str = "color") -> Array:
-    if image.dtype == np.uint16:
-        image = cv2.convertScaleAbs(image, alpha=1 / 257)
-    elif image.ndim == 3:
-        image = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY if color == "gray" else cv2.COLOR_RGB2Lab)
+    image = in_eight_bits(image, color)
     blurred = cv2.GaussianBlur(image, (0, 0), sigma) if sigma else image
     return cv2.Canny(blurred, LOW * SOBEL_SCALE, HIGH * SOBEL_SCALE, L2gradient=True)
+
+
+def unrounded_canny(image: Array, sigma: float, color: str) -> Array:
+    """OpenCV's edges when it blurs in floats. This is slower, and is not timed."""
+    if image.ndim == 3 and color == "color":
+        floats = cv2.cvtColor(np.float32(image / 255), cv2.COLOR_RGB2Lab) * np.float32([2.55, 1, 1])
+    else:
+        floats = np.float32(in_eight_bits(image, color))
+    blurred = cv2.GaussianBlur(floats, (0, 0), sigma) if sigma else floats
+    slopes = (np.int16(np.rint(FINER * cv2.Sobel(blurred, -1, *order))) for order in ORDERS)
+    thresholds = (FINER * SOBEL_SCALE * one for one in (LOW, HIGH))
+    return cv2.Canny(*slopes, *thresholds, L2gradient=True)
 
 
 def our_canny(image: Array, sigma: float, color: str = "color") -> Array:
@@ -34,7 +53,7 @@ def our_canny(image: Array, sigma: float, color: str = "color") -> Array:
 
 def opencv_magnitude(image: Array, sigma: float) -> Array:
     blurred = cv2.GaussianBlur(image, (0, 0), sigma) if sigma else image
-    gx, gy = (cv2.Sobel(blurred, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))
+    gx, gy = (cv2.Sobel(blurred, cv2.CV_32F, *order) for order in ORDERS)
     return cv2.magnitude(gx, gy)
 
 
@@ -48,17 +67,17 @@ def f_within_a_pixel(ours: list[Array], theirs: list[Array]) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
-def edges_agree(ours: list[Array], theirs: list[Array]) -> str:
-    score = f_within_a_pixel(ours, theirs)
-    assert score >= 0.0, score
-    return f"F {score:.3f}"
+def edges_agree(unrounded: list[Array], ours: list[Array], theirs: list[Array]) -> str:
+    score = f_within_a_pixel(ours, unrounded)
+    assert score >= 0.95, score
+    return f"F {f_within_a_pixel(ours, theirs):.3f}; unrounded {score:.3f}"
 
 
 def magnitudes_agree(ours: list[Array], theirs: list[Array]) -> str:
     inner = np.s_[8:-8, 8:-8]  # the two mirror the border differently
     pairs = zip(ours, theirs, strict=True)
     least = min(np.corrcoef(a[inner].ravel(), b[inner].ravel())[0, 1] for a, b in pairs)
-    assert least >= 0.98, least
+    assert least >= 0.98, least  # OpenCV rounds its blur to whole gray levels
     return f"correlation {least:.3f}"
 
 
@@ -82,7 +101,7 @@ def canny_rows(size: str, colour: list[Array], gray: list[Array]) -> Iterator[Ro
                 partial(our_canny, sigma=sigma, color=color),
                 partial(opencv_canny, sigma=sigma, color=color),
                 images,
-                edges_agree,
+                partial(edges_agree, [unrounded_canny(one, sigma, color) for one in images]),
                 SECONDS,
             )
 

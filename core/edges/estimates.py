@@ -80,7 +80,7 @@ def _above_texture(gradients: Gradients, noise: float) -> float:
     high = 1.4 * top**0.4 * ground**0.6
     if 0 < median < 10 * noise:
         # A ground that is little more than noise, as under a microscope, has no texture to reject.
-        high *= max(median / (10 * noise), 0.5)
+        high = min(high, max(high * median / (10 * noise), top / 9))
     high = max(high, top / 40)
     # Gradients may fill the image. With ridges they are a pattern to find; without, mere shading.
     if ridges > 0.015 and top > 1.1 * median:

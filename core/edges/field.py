@@ -100,6 +100,7 @@ class EdgeParameters(Parameters):
         wide = layout.dtype.itemsize > 2 or layout.dtype.kind != "u" or self.contrast != "none"
         # The prepared pixels, a copy with its holes filled, masks, and two float maps.
         maps = layout.size * (3 * channels * (4 if wide else layout.dtype.itemsize) + 12)
+        maps += 128 * layout.height  # bitmaps have whole words and a frame, however narrow
         # Each thread's rings; filling holes takes a few strips of rows too.
         rows = min(2 * reach + 1, layout.height) + 12
         threads = len(bands(layout.height, layout.width))
