@@ -2,8 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from app.errors import Problem, unavailable
@@ -54,6 +54,15 @@ class Budget:
         with self._lock:
             self.free -= amount
             self._grant()
+
+    @contextmanager
+    def if_free(self, amount: int) -> Iterator[bool]:
+        """Hold an amount if that takes no waiting, and say whether it is held."""
+        claim = self.claim(amount, lambda: None)
+        try:
+            yield claim.granted
+        finally:
+            self.release(claim)
 
     @asynccontextmanager
     async def reserved(self, amount: int, patience: float) -> AsyncIterator[None]:

@@ -17,6 +17,7 @@ from app.errors import Problem
 from app.jobs.database import CONNECTIONS
 from app.jobs.job import Job
 from app.jobs.signals import Signal
+from app.pipeline import Order, Task
 from app.service import Service
 
 Arguments = ParamSpec("Arguments")
@@ -24,6 +25,7 @@ Returned = TypeVar("Returned")
 
 PATIENCE_SECONDS = 10  # in line for memory or a core, before a request is refused
 POLL_SECONDS = 0.25
+SPARE_THREADS = 4  # so that headers are read, and bad files refused, while all others compute
 
 
 class Desk:
@@ -31,7 +33,7 @@ class Desk:
         self.service = service
         self.settings, self.capacity = service.settings, service.capacity
         self.registry = service.registry
-        self._computing = ThreadPoolExecutor(self.capacity.threads.total, "compute")
+        self._computing = ThreadPoolExecutor(self.capacity.threads.total + SPARE_THREADS, "compute")
         # Apart, so that an outage cannot hold up the methods that need no job.
         self._filing = ThreadPoolExecutor(CONNECTIONS, "jobs")
         self._watchers: dict[str, set[Callable[[], object]]] = defaultdict(set)
@@ -42,6 +44,23 @@ class Desk:
     ) -> Returned:
         """Do something that waits for the database or storage."""
         return await _in_thread(self._filing, lambda: action(*args, **kw))
+
+    async def examine(
+        self, request: Request, order: Order, solve: Callable[[Task], Download] | None
+    ) -> Task | Download:
+        """Check an order. If there is room to `solve` it now, do so, sparing a change of thread."""
+
+        def work() -> Task | Download:
+            task, capacity = Task(order, self.settings.max_pixels), self.capacity
+            memory = task.memory(task.options.outputs)
+            capacity.refuse_if_never_fits(memory)
+            with capacity.threads.if_free(1) as thread, capacity.memory.if_free(memory) as room:
+                return solve(task) if solve and thread and room else task
+
+        answer = await _in_thread(self._computing, work)
+        if isinstance(answer, Download):
+            self.hold(request, len(answer.body))
+        return answer
 
     async def compute(
         self,

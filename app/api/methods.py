@@ -33,15 +33,18 @@ def _add_method(router: APIRouter, route: Route) -> None:
         order = await read_order(
             request, route.name, settings.max_upload_bytes, desk.capacity.transfers
         )
-        task = await asyncio.to_thread(Task, order, settings.max_pixels)
-        memory = task.memory(task.options.outputs)
-        desk.capacity.refuse_if_never_fits(memory)
-        if "respond-async" in preferences(request):
+        as_job = "respond-async" in preferences(request)
+        task = await desk.examine(request, order, None if as_job or route.slow else _solve_here)
+        if isinstance(task, Download):
+            return task
+        if as_job:
             return await _accept(desk, request, task)
         if route.slow:
             async with desk.capacity.waiting_calls.reserved(1, PATIENCE_SECONDS):
                 return await _wait_for_worker(desk, request, task)
-        return await desk.compute(request, memory, lambda: _solve_here(task))
+        return await desk.compute(
+            request, task.memory(task.options.outputs), lambda: _solve_here(task)
+        )
 
 
 def _solve_here(task: Task) -> Download:
