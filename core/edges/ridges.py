@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Bits3, Floats2, Mask2, ReadBytes3, Shorts2
 from core.edges.gradient import Filter, Stream, advance, gradient_at, new_stream
 from core.edges.hysteresis import Chains, link_rows, mark
-from core.edges.rows import MARGIN, WIDE, new_rows, unsigned
+from core.edges.rows import BATCH, MARGIN, WIDE, new_rows, unsigned
 from core.kernels import inline, kernel
 from core.lanes import (
     Lanes,
@@ -23,6 +23,7 @@ from core.lanes import (
     unpack,
     where,
 )
+from core.lanes.prefetch import prefetch
 
 LEVEL, UPRIGHT, FALLING = range(3)  # which way the gradient points, if not up to the right
 COS_22_SQUARED = 0.85355339  # halfway between an axis and a diagonal
@@ -50,10 +51,15 @@ class Thinner(NamedTuple):
 
 @uncounted
 @inline
-def _measure_row(recipe: Filter, stream: Stream, thinner: Thinner, y: int, width: int) -> None:
+def _measure_row(raw: ReadBytes3, recipe: Filter, stream: Stream, thinner: Thinner, y: int) -> None:
     """Store each pixel's squared magnitude, and the nearest of four directions."""
     slot, sectors = unsigned(y % 3), thinner.sectors
+    _, width, depth = raw.shape
+    coming = (y + len(recipe.blur) + BATCH + 1) * width
     for x in range(0, width, WIDE):
+        # Pixels are read in bursts, which would otherwise wait for main memory.
+        for line in range(depth):
+            prefetch(raw, (coming + x) * depth + line * WIDE)
         gx, gy, squared = gradient_at(recipe, stream, False, y, x)
         store(thinner.squares, (slot, MARGIN + x), squared)
         word = unsigned(x // WIDE)
@@ -130,7 +136,7 @@ def find_ridges(raw: ReadBytes3, recipe: Filter, wanted: Wanted, top: int, botto
     for y in range(first, bottom + 1):
         if y < last:
             advance(raw, recipe, stream, y)
-            _measure_row(recipe, stream, thinner, y, width)
+            _measure_row(raw, recipe, stream, thinner, y)
         else:
             _clear(thinner, y, 0, width)
         if y > top:
