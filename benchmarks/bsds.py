@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from scipy.io import loadmat
 
-from benchmarks.data import folder, read
+from benchmarks.data import NoDataError, folder, read
 from benchmarks.matching import match_pixels, thin_in_place
 from core.arrays import Array, Ints1, Longs1, Mask2
 from core.lazy import lazy
@@ -130,7 +130,9 @@ class Sample:
 
 def samples(split: str, count: int | None = None) -> list[Sample]:
     """Return the photographs of `train` or `val`, or `count` of them spread evenly."""
-    paths = sorted((folder() / "bsds500/images" / split).glob("*.jpg"))
+    images = folder() / "bsds500/images" / split
+    if not (paths := sorted(images.glob("*.jpg"))):
+        raise NoDataError(f"there are no photographs in {images}")
     count = min(count or len(paths), len(paths))
     return [Sample(paths[index * len(paths) // count]) for index in range(count)]
 
