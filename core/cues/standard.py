@@ -22,7 +22,7 @@ def standardised(features: Floats3, valid: Mask2, rgb: bool) -> Floats3:
     span = usual if usual > SPARSE * whole else whole
     planes = features - ((low + high) / 2).astype(np.float32)[:, None, None]
     planes *= (gains / (span or 1)).astype(np.float32)[:, None, None]
-    return np.clip(planes, -LIMIT, LIMIT, out=planes)
+    return np.asarray(np.clip(planes, -LIMIT, LIMIT, out=planes))
 
 
 def sample(planes: Floats3, valid: Mask2, seed: int) -> Floats2:

@@ -67,6 +67,11 @@ def survey(features: Floats3, valid: Mask2, rgb: bool, seed: int) -> tuple[Label
     return labels, Patchwork.of_cracks(areas_of(runs), within, cracks.pairs, along)
 
 
+def survey_memory(pixels: int, channels: int) -> int:
+    """Estimate the peak bytes of a survey and of merging its basins. Noise needs the most."""
+    return pixels * (1100 + 24 * channels)
+
+
 def _broad_relief(planes: Floats3, fine: Floats3, coarse: Floats3) -> Floats2:
     """Add ridges at soft edges, and where one texture meets another."""
     energies = blur(np.concatenate([halved(fine), coarse]), 1.5)

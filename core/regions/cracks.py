@@ -44,9 +44,11 @@ def normal_at(padded: Labels2, y: int, x: int, dy: int, dx: int) -> tuple[float,
     for row in range(dy, 2 * WINDOW + 1):
         line = padded[y + row, x + dx :]
         for column in range(2 * WINDOW + 1 - dx):
-            side = np.int64(line[column] == other) - np.int64(line[column] == one)
-            down += side * (2 * (row - WINDOW) - dy)
-            right += side * (2 * (column - WINDOW) + dx)
+            # In half pixels from the crack. A square window would bend diagonal normals.
+            below, beside = 2 * (row - WINDOW) - dy, 2 * (column - WINDOW) + dx
+            if below * below + beside * beside <= (2 * WINDOW) ** 2 + 1:
+                side = int(line[column] == other) - int(line[column] == one)
+                down, right = down + side * below, right + side * beside
     length = np.sqrt(down * down + right * right)
     return (down / length, right / length) if length else (float(dy), float(dx))
 

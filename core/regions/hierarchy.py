@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 
 from core.arrays import Floats1, Floats2, Ints1, Labels1, Labels2, Longs1
-from core.cues.survey import survey
+from core.cues.contour import local_strengths
+from core.cues.survey import survey, survey_memory
 from core.errors import Notice
 from core.image import Image
 from core.method import method
@@ -25,6 +26,8 @@ from core.source import Layout
 
 DEFAULT_LEVEL = 0.5
 MOST_REGIONS = 1_000_000
+FEWEST_ENLARGED = 2000  # regions that are brought back to full size
+CLEAR = 0.3  # a border this strong is brought back however many there are
 COUNT_WARNINGS = ("fewer_regions", "more_regions")
 
 
@@ -47,7 +50,7 @@ class HierarchyParameters(SegmentationParameters, Reducible, Seeded):
 
     def memory(self, layout: Layout) -> int:
         height, width = reduced_shape((layout.height, layout.width), self.max_nodes)
-        return super().memory(layout) + height * width * (600 + 24 * self.channel_count(layout))
+        return super().memory(layout) + survey_memory(height * width, self.channel_count(layout))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -84,7 +87,7 @@ class Hierarchy(Segmentation[HierarchyParameters]):
     def contours(self) -> Floats2:
         """The level at which a pixel's border with the next, below or to the right, vanishes."""
         below, right = self._tree.cracks(self._finest.painted())
-        contours = np.maximum(below, right)
+        contours: Floats2 = np.maximum(below, right)
         if self.image.valid is not None:
             contours[~self.image.valid] = np.nan
         return contours
@@ -122,6 +125,7 @@ def hierarchy(image: Image, parameters: HierarchyParameters) -> Hierarchy:
     if grid.shape == image.shape:
         finest, tree = runs_of(labels), _grow(patchwork)
     else:
+        labels, patchwork = _pruned(labels, patchwork, max(FEWEST_ENLARGED, parameters.k or 0))
         finest, tree = _grow_at_full_size(enlarge_labels(labels, image, connected=True), patchwork)
     uncut = Hierarchy(
         image=image,
@@ -139,6 +143,14 @@ def hierarchy(image: Image, parameters: HierarchyParameters) -> Hierarchy:
 
 def _grow(patchwork: Patchwork) -> Tree:
     return consulted(patchwork).reduced(final_strengths).tree()
+
+
+def _pruned(labels: Labels2, patchwork: Patchwork, count: int) -> tuple[Labels2, Patchwork]:
+    """Merge down to `count` regions, as every border takes time to enlarge, but keep clear ones."""
+    fewer = patchwork.reduced(local_strengths, count)
+    if clear := int(np.count_nonzero(fewer.strengths > CLEAR)):
+        fewer = patchwork.reduced(local_strengths, count + clear)
+    return regions_after(fewer.merges, patchwork.count)[labels], fewer.afresh()
 
 
 def _grow_at_full_size(labels: Labels2, patchwork: Patchwork) -> tuple[Runs, Tree]:

@@ -47,7 +47,7 @@ class Patchwork:
 
     def distances(self, rows: Floats2) -> Floats1:
         """Return the Euclidean distance between the rows of each border's two regions."""
-        return np.sqrt(_compare(self.pairs, rows, rows, True))
+        return np.asarray(np.sqrt(_compare(self.pairs, rows, rows, True)))
 
     def products(self, rows: Floats2, others: Floats2) -> Floats1:
         """Return the dot product of one region's row with the other's, at each border."""
@@ -60,7 +60,7 @@ class Patchwork:
         )
         table = regions_after(merges, self.count)
         areas = np.bincount(table, self.areas).astype(np.float32)
-        shares = self.areas / np.maximum(areas, 1).take(table)
+        shares = np.divide(self.areas, areas.clip(1).take(table), dtype=np.float32)
         leaves = np.empty(len(areas), np.uint32)
         leaves[table] = self.leaves
         return replace(

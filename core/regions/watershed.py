@@ -51,5 +51,5 @@ def _find_drains(
 @kernel
 def _follow(drains: Labels1, roots: Labels1) -> None:
     for pixel in range(len(drains)):
-        union(roots, np.uint32(pixel), drains[pixel])
+        union(roots, pixel, drains[pixel])
     flatten(roots)
