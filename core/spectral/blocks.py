@@ -102,20 +102,6 @@ def relax(
 
 
 @kernel
-def smooth(
-    pencil: Pencil, steps: Floats1, panel: Floats2, out: Floats2, first: int, last: int
-) -> None:
-    """Take a Jacobi step toward A x = 0."""
-    graph, _, ground = pencil
-    for node in range(first, last):
-        store(
-            out,
-            (node, 0),
-            row(panel, node) - steps[node] * _apply(graph, ground[node], panel, node),
-        )
-
-
-@kernel
 def find_remainder(
     pencil: Pencil, target: Floats2, guess: Floats2, out: Floats2, first: int, last: int
 ) -> None:

@@ -51,7 +51,8 @@ def ncut_eigenpairs(graph: Graph, count: int, tolerance: float = TOLERANCE) -> E
 
 def affinity_eigenpairs(graph: Graph, count: int, tolerance: float = TOLERANCE) -> Eigenpairs:
     """Return the largest `count` pairs of W x = λ x."""
-    # Errors are judged against the distance from the largest degree, which can dwarf λ itself.
+    # These vectors are local, so coarse levels would miss some. Errors are judged against the
+    # distance from the largest degree, which can dwarf λ itself.
     pairs = _smallest(Pencil.of_affinity(graph), count, tolerance / 10, _scatter)
     top = float(graph.degrees.max(initial=0))
     return replace(pairs, values=top * (1 - pairs.values))
@@ -85,16 +86,19 @@ def _smallest(
         # Spare vectors speed the last wanted ones, and catch those that a coarse level ranks late.
         panels = math.ceil(count * 4 / 3 / WIDTH)
         search = start(Level(pencil, COARSEST_NODES + 2 * panels * WIDTH), panels, count)
-        for iteration in range(MOST_ITERATIONS + 1):
-            search.level.shift(SHIFT * search.values[count - 1] + NEGLIGIBLE)
-            report(1 - 3 / (iteration + 5), "refining eigenvectors")
-            if (
-                converged := search.has_converged(count, tolerance)
-            ) or iteration == MOST_ITERATIONS:
-                break
-            search.improve()
+        converged = _refine(search, count, tolerance)
     values, residuals = search.values[:count], search.residuals[:count]
     return Eigenpairs(values, search.vectors(count), residuals, converged)
+
+
+def _refine(search: Search, count: int, tolerance: float) -> bool:
+    for iteration in range(MOST_ITERATIONS):
+        report(1 - 3 / (iteration + 5), "refining eigenvectors")
+        search.level.shift(SHIFT * search.values[count - 1] + NEGLIGIBLE)
+        if search.has_converged(count, tolerance):
+            return True
+        search.improve()
+    return search.has_converged(count, tolerance)
 
 
 def _solve_dense(pencil: Pencil, count: int) -> Eigenpairs:
@@ -123,13 +127,15 @@ def _climb(level: Level, panels: int, count: int) -> Search:
                 break
         coarse, top = below.basis[:panels], below.values[count - 1]
     level.shift(SHIFT * top + NEGLIGIBLE)
-    return Search(
-        level, lambda index, out: coarse[index].take(level.parents, 0, out, "clip"), panels
-    )
+
+    def enlarge(index: int, out: Floats2) -> None:
+        coarse[index].take(level.parents, axis=0, out=out, mode="clip")
+
+    return Search(level, enlarge, panels)
 
 
 def _scatter(level: Level, panels: int, count: int) -> Search:
-    """Start a search from noise. W's eigenvectors are local, and coarse levels miss some."""
+    """Start a search from noise, which holds every mode."""
     random = np.random.default_rng(0)
     level.shift(SHIFT)
     return Search(level, lambda _, out: random.standard_normal(dtype=np.float32, out=out), panels)

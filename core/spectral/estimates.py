@@ -11,7 +11,7 @@ from core.spectral.parameters import SPREAD
 
 SAMPLES = 8192
 NOISY = 0.15  # noise over spread, from which denoising pays
-DENOISING = 1.7  # its weight over the noise
+DENOISING = 1.5  # its weight over the noise
 EDGE = 0.1  # a step, over the spread
 PLAIN_EDGES = 8  # a plain image has at most this many along a line across it
 PLAIN_SIGNAL = 0.5  # and keeps this share of its spread when it is denoised

@@ -29,10 +29,12 @@ class Search:
         self.graph = graph = level.pencil.graph
         self.basis = new_panels(3 * panels, graph.size)
         self.residual = new_panels(graph.size)
+        zero = self.basis[-1]
+        zero.fill(0)
         for index, panel in enumerate(self.basis[:panels]):
             start(index, panel)
-            graph.over_nodes(blocks.smooth, level.pencil, level.steps, panel, self.residual)
-            graph.over_nodes(blocks.smooth, level.pencil, level.steps, self.residual, panel)
+            level.relax(zero, panel, self.residual)
+            level.relax(zero, self.residual, panel)
         self._restart()
 
     def vectors(self, count: int) -> Floats2:

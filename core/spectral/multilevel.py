@@ -16,7 +16,6 @@ class Coarsest:
     """A pencil that is small enough to solve exactly."""
 
     def __init__(self, pencil: Pencil) -> None:
-        self.pencil = pencil
         matrix, scale = pencil.symmetric()
         values, vectors = np.linalg.eigh(matrix)
         self.values, self.vectors = np.maximum(values, 0), vectors * scale[:, None]
@@ -64,7 +63,11 @@ class Level:
         blocks.sum_groups(parents, out, self.coarse_target)
         self.coarser.solve(self.coarse_target, self.correction)
         over_nodes(blocks.add_coarse, parents, self.correction, guess)
-        return pencil.graph.total(blocks.relax, pencil, self.steps, target, guess, out).ravel()
+        return self.relax(target, guess, out)
+
+    def relax(self, target: Floats2, guess: Floats2, out: Floats2) -> Doubles1:
+        arguments = (self.shifted, self.steps, target, guess, out)
+        return self.pencil.graph.total(blocks.relax, *arguments).ravel()
 
     def solve(self, target: Floats2, out: Floats2) -> None:
         """Take one or two steps of conjugate gradients: Notay's K-cycle."""

@@ -42,6 +42,11 @@ class NcutParameters(Seeded, ClassParameters):
         "k-means.",
     )
 
+    @property
+    def edge_bytes(self) -> int:
+        """Recursion keeps the graphs of the parts as well."""
+        return super().edge_bytes + 10 * (self.assign == "recursive")
+
     def check(self, layout: Layout) -> None:
         super().check(layout)
         if self.thresholds and self.assign not in (None, "thresholds"):

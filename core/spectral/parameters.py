@@ -14,9 +14,8 @@ CUES: tuple[Cue, ...] = ("distance", "intensity", "texture", "contour")
 USUAL_RADIUS = 3.0  # cells
 WIDEST_RADIUS = 5.0  # that is estimated from `sigma_distance`
 USUAL_COUNT = 12  # eigenpairs; any fewer cost nearly as much
-MOST_GRAPH_BYTES = 3 << 30
-EDGE_BYTES = 18  # on all levels
-NODE_BYTES = 400
+MOST_GRAPH_BYTES = 4 << 30
+NODE_BYTES = 640
 EIGENVECTOR_BYTES = 32  # for each node
 PAIR_BYTES = 24
 
@@ -97,6 +96,11 @@ class GraphParameters(Reducible):
         return max(USUAL_COUNT, self.classes or 0)
 
     @property
+    def edge_bytes(self) -> int:
+        """The memory for one edge of the graph, on all levels."""
+        return 18
+
+    @property
     def joins_all_pairs(self) -> bool:
         """Whether all pairs are joined, however large the image."""
         if self.radius is not None:
@@ -150,7 +154,7 @@ class GraphParameters(Reducible):
         box = math.prod(min(2 * radius + 1, 2 * side - 1) for side in (height, width))
         per_node = (
             NODE_BYTES
-            + EDGE_BYTES * min(math.pi * radius**2, box)
+            + self.edge_bytes * min(math.pi * radius**2, box)
             + EIGENVECTOR_BYTES * self.eigenpairs
             + 24 * self.channel_count(layout)
         )

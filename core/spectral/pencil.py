@@ -21,7 +21,7 @@ class Pencil(NamedTuple):
     def of_ncut(cls, graph: Graph) -> "Pencil":
         """(D − W) y = λ D y. A node without edges has λ = 1, the limit as its edges weaken."""
         mass = np.maximum(graph.degrees, LIGHTEST)
-        return cls(graph, mass, mass - graph.degrees)
+        return cls(graph, mass, (mass - graph.degrees) * (graph.size > 1))
 
     @classmethod
     def of_affinity(cls, graph: Graph) -> "Pencil":

@@ -25,7 +25,7 @@ SMALL_GRAPH = 2048  # nodes, up to which all pairs are joined by default
 CONTOURS_FROM = 8192  # nodes, in a plain image
 PAIRED_REACH = 0.06  # σ_d over the side of the image, when all pairs are joined
 NARROWEST_REDUCED_SIGMA = 0.5  # cells
-INTENSITY_SIGMA = (3.0, 0.19)  # over the usual step, and at least this over the spread
+INTENSITY_SIGMA = (3.0, 0.2)  # over the usual step, and at least this over the spread
 TEXTURE_SIGMA = (1.5, 0.05)
 
 

@@ -3,6 +3,7 @@ import pytest
 
 import core
 from benchmarks.data import read
+from benchmarks.suites.spectral import shift_invert, sparse_weights
 from core.spectral import eigensolver
 from core.threads import available_cpus, one_blas_thread, use_threads
 from tests.core.spectral_oracle import PLAIN, affinity_values, blotches, ncut_values, weights_of
@@ -69,6 +70,10 @@ def test_a_radius_far_beyond_sigma(radius):
     assert_close(solve(flat, radius=radius, sigma_distance=0.5), expected)
 
 
+def test_one_pixel_has_the_trivial_eigenvalue():
+    assert core.spectrum([[0.5]]).spectra[0].eigenvalues == [0]
+
+
 def test_a_square_has_its_repeated_eigenvalues():
     flat = np.zeros((26, 26))
     assert_close(solve(flat, radius=2), ncut_values(weights_of(flat, radius=2, **SIGMAS), 9))
@@ -127,8 +132,6 @@ def test_results_do_not_depend_on_threads():
 
 @pytest.mark.parametrize("radius", [1, 3])
 def test_a_photograph_matches_shift_invert(data_folder, radius):
-    from benchmarks.suites.spectral import shift_invert, sparse_weights
-
     photo = read(data_folder / "bsds500/images/val/108082.jpg", "L")[::2, ::2]
     expected = shift_invert(sparse_weights(photo[None] / 255, radius), photo.shape, radius)
     assert_close(solve(photo, radius=radius), expected)
