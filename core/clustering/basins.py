@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Doubles2, Floats1, Floats2, Floats3, Labels1, Labels2, Mask2
+from core.arrays import Doubles2, Floats1, Floats2, Floats3, Labels1, Labels2
 from core.kernels import inline, kernel, step
 from core.lanes import uncounted
+from core.regions.runs import Runs, touching
 from core.regions.union_find import find, flatten, union
 
 # In range bandwidths. One pair of cells can join two basins, so it has to be very close.
@@ -27,78 +28,97 @@ class Borders(NamedTuple):
 
 @kernel
 def find_basins(
-    modes: Floats3, smooth: Floats3, scales: Floats1, valid: Mask2
-) -> tuple[Labels2, Doubles2, Borders]:
-    """Join neighbours with the same mode. Differences are first multiplied by `scales`.
+    paths: Runs, modes: Floats2, smooth: Floats3, scales: Floats1
+) -> tuple[Labels1, Doubles2, Borders]:
+    """Join touching runs of the same mode. `modes` is by path, and already times `scales`.
 
-    Return labels from 1 by first cell, their `Regions.sums`, and a border for every two cells
-    that differ, whose step is measured in `smooth`.
+    Return each run's basin, from 1; the basins' `Regions.sums`; and a border wherever two runs
+    differ, whose steps are measured in `smooth`.
     """
-    _, height, width = modes.shape
-    # Set 0 holds the cells without data, so a cell's own set is its index + 1.
-    parent = np.empty(height * width + 1, np.uint32)
-    pairs = np.empty((2 * height * width, 2), np.uint32)
-    totals = np.empty((2 * height * width, 2), np.float32)
-    gaps, steps = np.empty((2, width), np.float32), np.empty((2, width), np.float32)
-    parent[0] = count = 0
-    for y in range(height):
-        _differences(modes, scales, y, gaps)
-        _differences(smooth, scales, y, steps)
-        for x in range(width):
-            cell = y * width + x + 1
-            parent[cell] = cell if valid[y, x] else 0
-            for side, other in ((0, cell - 1 if x else 0), (1, cell - width if y else 0)):
-                if not (parent[cell] and parent[other]) or parent[cell] == parent[other]:
-                    continue
-                if gaps[side, x] < SAME_MODE:
-                    parent[cell] = union(parent, cell, other)
-                else:
-                    pairs[count, 0], pairs[count, 1] = cell, other
-                    totals[count, 0], totals[count, 1] = 1, steps[side, x]
-                    count += 1
+    rows, ends, labels = paths
+    parent, contacts = np.empty(len(labels), np.uint32), np.empty((3 * ends[-1], 2), np.uint32)
+    pairs, totals = (
+        np.empty((3 * len(labels), 2), np.uint32),
+        np.empty((3 * len(labels), 2), np.float32),
+    )
+    count = 0
+    for y in range(len(rows) - 1):
+        for run in range(rows[y], rows[y + 1]):
+            parent[run] = run
+        for contact in range(touching(paths, y, contacts)):
+            earlier, run = contacts[contact, 0], contacts[contact, 1]
+            if not (labels[earlier] and labels[run]):
+                continue
+            if _same_mode(modes, labels[earlier], labels[run]):
+                if parent[earlier] != parent[run]:
+                    parent[run] = union(parent, earlier, run)
+            else:
+                pairs[count, 0], pairs[count, 1] = earlier, run
+                totals[count, 0], totals[count, 1] = _measure(
+                    paths, smooth, scales, y, earlier, run
+                )
+                count += 1
 
-    basins = _number(parent)
+    sums = _sum_modes(paths, parent, modes, _number(parent, labels))
     for border in range(count):
         pairs[border, 0], pairs[border, 1] = parent[pairs[border, 0]], parent[pairs[border, 1]]
-    labels = parent[1:].reshape(height, width)
-    return labels, _sum_modes(labels, modes, scales, basins), Borders(pairs[:count], totals[:count])
+    return parent, sums, Borders(pairs[:count], totals[:count])
+
+
+@uncounted
+@inline
+def _same_mode(modes: Floats2, one: int, other: int) -> bool:
+    gap = np.float32(0)
+    for channel in range(modes.shape[1]):
+        gap += (modes[one, channel] - modes[other, channel]) ** 2
+    return bool(gap < SAME_MODE**2)
+
+
+@uncounted
+@inline
+def _measure(
+    paths: Runs, smooth: Floats3, scales: Floats1, y: int, earlier: int, run: int
+) -> tuple[int, np.float32]:
+    """Return the length of the border between a run of row y and one before it, and its steps."""
+    rows, ends, _ = paths
+    left = ends[run - 1] if run > rows[y] else 0
+    up, back, right = 0, 1, left + 1
+    if earlier < rows[y]:
+        up, back, right = 1, 0, min(ends[earlier], ends[run])
+        left = max(left, ends[earlier - 1] if earlier > rows[y - 1] else 0)
+    steps = np.float32(0)
+    for x in range(left, right):
+        square = np.float32(0)
+        for channel in range(len(scales)):
+            square += (
+                (smooth[channel, y, x] - smooth[channel, y - up, x - back]) * scales[channel]
+            ) ** 2
+        steps += np.sqrt(square)
+    return right - left, steps
 
 
 @step
-def _differences(planes: Floats3, scales: Floats1, y: int, out: Floats2) -> None:
-    """Write each cell's distance from the cell to its left, and from the cell above."""
-    across, down = out[0, 1:], out[1]
-    for x in range(len(down)):
-        out[0, x] = down[x] = 0
-    for channel in range(len(planes)):
-        row, above, scale = planes[channel, y], planes[channel, max(y - 1, 0)], scales[channel]
-        for x in range(len(across)):
-            across[x] += ((row[x + 1] - row[x]) * scale) ** 2
-        for x in range(len(down)):
-            down[x] += ((row[x] - above[x]) * scale) ** 2
-    for x in range(len(down)):
-        out[0, x], down[x] = np.sqrt(out[0, x]), np.sqrt(down[x])
-
-
-@step
-def _number(parent: Labels1) -> int:
+def _number(parent: Labels1, labels: Labels1) -> int:
     """Replace each parent by the number of its set. A parent comes first, so it has its number."""
     count = 0
-    for cell in range(1, len(parent)):
-        is_root = parent[cell] == cell
-        count += is_root
-        parent[cell] = count if is_root else parent[parent[cell]]
+    for run in range(len(parent)):
+        is_root = parent[run] == run
+        count += is_root and labels[run] > 0
+        parent[run] = count * (labels[run] > 0) if is_root else parent[parent[run]]
     return count
 
 
 @step
-def _sum_modes(labels: Labels2, modes: Floats3, scales: Floats1, basins: int) -> Doubles2:
-    sums = np.zeros((basins + 1, len(modes) + 1))
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            sums[labels[y, x], len(modes)] += 1
-            for channel in range(len(modes)):
-                sums[labels[y, x], channel] += modes[channel, y, x] * scales[channel]
+def _sum_modes(paths: Runs, basins: Labels1, modes: Floats2, count: int) -> Doubles2:
+    rows, ends, labels = paths
+    sums = np.zeros((count + 1, modes.shape[1] + 1))
+    for y in range(len(rows) - 1):
+        start = 0
+        for run in range(rows[y], rows[y + 1]):
+            length, start = ends[run] - start, ends[run]
+            sums[basins[run], modes.shape[1]] += length
+            for channel in range(modes.shape[1]):
+                sums[basins[run], channel] += length * modes[labels[run], channel]
     return sums
 
 

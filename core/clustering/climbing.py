@@ -1,11 +1,13 @@
 """Climbing a kernel density estimate from every cell to its mode (Comaniciu and Meer, 2002)."""
 
 import math
+from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1, Floats2, Floats3, Ints1, Mask2
+from core.arrays import Floats1, Floats2, Floats3, Labels2, Longs1, Mask2
 from core.clustering.nearest import first_above
 from core.clustering.window import (
     EPANECHNIKOV,
@@ -20,28 +22,35 @@ from core.clustering.window import (
     mean_offset,
 )
 from core.kernels import inline, kernel
+from core.lanes import uncounted
 from core.progress import report
-from core.threads import bands, in_parallel
+from core.threads import bands, in_parallel, over_bands
 
-ARRIVED = 0.01  # bandwidths; a shorter step ends a path
 MOST_STEPS = 100
-WORK_PER_REPORT = 1e8  # cells times the samples in their windows
+WORK_PER_REPORT = 5e8  # cells times the samples in their windows
 MOST_REPORTS = 50
 
 
 class Shortcuts(NamedTuple):
-    """The radii, in bandwidths, within which cells take a path's mode without climbing."""
+    """Lengths in bandwidths. Cells within a radius take a path's mode without climbing."""
 
     path: np.float32  # around each point of the path
     basin: np.float32  # around its end
+    arrival: np.float32  # a shorter step ends a path
 
 
-class Paths(NamedTuple):
-    """A path has the number of the cell that it starts from, in the padded plane."""
+class Modes(NamedTuple):
+    paths: Labels2  # each cell's path, from 1; 0 where there is no data
+    ends: Floats2  # by path: the features of its mode
 
-    owners: Ints1  # each cell's path; −1 until it has one
-    gaps: Floats1  # its squared distance from that path
-    ends: Floats2  # by path: the channels of its mode
+
+class Band(NamedTuple):
+    """Rows whose paths claim no others, so that bands do not depend on each other."""
+
+    top: int
+    bottom: int
+    ends: Floats2  # by path of this band, from 1: its mode in bandwidths
+    started: Longs1  # one number: how many paths it has
 
 
 def joint_modes(
@@ -51,97 +60,158 @@ def joint_modes(
     range_bandwidth: float,
     shape: int,
     shortcuts: Shortcuts,
-) -> Floats3:
-    """Return the features of each cell's mode in position and colour; 0 where there is no data."""
+) -> Modes:
+    """Find each cell's mode in position and colour."""
     channels, height, width = features.shape
-    planes = np.zeros((max(channels, FUSED), height, width + WIDTH), np.float32)
-    np.multiply(features, np.float32(1 / range_bandwidth), out=planes[:channels, :, :width])
-    planes[0, :, width:] = planes[0, :, :width][~valid] = FAR
-    cell = np.float32(1 / spatial_bandwidth)
+    planes = np.empty((max(channels, FUSED), height, width + WIDTH), np.float32)
+    paths, gaps = np.empty(valid.shape, np.uint32), np.empty(valid.shape, np.float32)
+    gain, cell = np.float32(1 / range_bandwidth), np.float32(1 / spatial_bandwidth)
+    over_bands(_lay_out, valid.shape, features, valid, gain, planes, paths, gaps)
     samples = Samples(planes.reshape(-1), len(planes), height, width, cell, shape)
-    size = planes[0].size
-    paths = Paths(
-        np.full(size, -1, np.int32),
-        np.full(size, np.inf, np.float32),
-        np.empty((size, channels), np.float32),
-    )
+    every_band = [
+        Band(
+            top,
+            bottom,
+            np.empty(((bottom - top) * width + 1, channels), np.float32),
+            np.zeros(1, np.int64),
+        )
+        for top, bottom in bands(height, width)
+    ]
 
-    # A path claims cells of its own band only, so bands do not depend on each other.
-    limits = bands(height, width)
     work = valid.size * min(4 * spatial_bandwidth**2, valid.size) * len(planes) / FUSED
     parts = min(math.ceil(work / WORK_PER_REPORT), MOST_REPORTS)
     for part in range(parts):
         report(part / parts, "climbing to the modes")
-        jobs = [(samples, shortcuts, paths, part, parts, *band) for band in limits]
-        in_parallel(lambda job: _climb(*job), jobs)
-    modes = np.empty_like(features)
-    in_parallel(lambda band: _look_up(paths, np.float32(range_bandwidth), modes, *band), limits)
-    return modes
+        in_parallel(partial(_climb, samples, shortcuts, paths, gaps, part, parts), every_band)
+
+    ends = [band.ends[1 : band.started[0] + 1] for band in every_band]
+    earlier = accumulate(map(len, ends))
+    in_parallel(lambda job: _renumber(paths, *job), zip(every_band[1:], earlier, strict=False))
+    table = np.vstack([np.zeros((1, channels), np.float32), *ends])
+    return Modes(paths, table * np.float32(range_bandwidth))
 
 
 def range_modes(
     features: Floats3, valid: Mask2, bandwidth: float, shape: int, shortcuts: Shortcuts
-) -> Floats3:
-    """Return the features of each cell's mode in colour alone; 0 where there is no data."""
-    modes = np.zeros_like(features)
-    if valid.any():
-        places = np.flatnonzero(valid)[np.argsort(features[0][valid], kind="stable")]
-        row = features.reshape(len(features), 1, -1).take(places, axis=2)
-        found = joint_modes(row, np.ones(row.shape[1:], bool), np.inf, bandwidth, shape, shortcuts)
-        modes.reshape(len(features), -1)[:, places] = found[:, 0]
-    return modes
+) -> Modes:
+    """Find each cell's mode in colour alone."""
+    places = np.flatnonzero(valid)[np.argsort(features[0][valid], kind="stable")]
+    paths = np.zeros(valid.shape, np.uint32)
+    if not len(places):
+        return Modes(paths, np.zeros((1, len(features)), np.float32))
+    row = features.reshape(len(features), 1, -1).take(places, axis=2)
+    found = joint_modes(row, np.ones(row.shape[1:], bool), np.inf, bandwidth, shape, shortcuts)
+    paths.put(places, found.paths)
+    return Modes(paths, found.ends)
+
+
+@kernel
+def _lay_out(
+    features: Floats3,
+    valid: Mask2,
+    gain: np.float32,
+    planes: Floats3,
+    paths: Labels2,
+    gaps: Floats2,
+    top: int,
+    bottom: int,
+) -> None:
+    """Fill the planes of `Samples`, and leave every cell without a path."""
+    width = valid.shape[1]
+    for y in range(top, bottom):
+        for channel in range(len(planes)):
+            for x in range(width if channel < len(features) else 0):
+                planes[channel, y, x] = gain * features[channel, y, x]
+            for x in range(width if channel < len(features) else 0, width + WIDTH):
+                planes[channel, y, x] = FAR if channel == 0 else 0
+        for x in range(width):
+            planes[0, y, x] = planes[0, y, x] if valid[y, x] else np.float32(FAR)
+        for x in range(width):
+            paths[y, x], gaps[y, x] = 0, np.inf
+
+
+@kernel
+def _renumber(paths: Labels2, band: Band, earlier: int) -> None:
+    cells = paths[band.top : band.bottom].reshape(-1)
+    for cell in range(len(cells)):
+        cells[cell] += np.uint32(earlier if cells[cell] else 0)
 
 
 @kernel
 def _climb(
     samples: Samples,
     shortcuts: Shortcuts,
-    paths: Paths,
+    paths: Labels2,
+    gaps: Floats2,
     part: int,
     parts: int,
-    top: int,
-    bottom: int,
+    band: Band,
 ) -> None:
-    """Follow a path from each cell, in one part of a band, that has none yet."""
+    """Follow a path from each cell that has none, in one part of a band."""
     values, channels, height, width, cell, shape = samples
-    owners, gaps, ends = paths
-    owner_bits = owners.view(np.float32)
-    stride, reach = width + WIDTH, np.float32(GAUSSIAN_REACH if shape == GAUSSIAN else 1)
-    span = float(2 * reach / cell + 2)
+    span = float(2 * _reach(shape) / cell + 2)
     distances = np.empty(int(min(span, height)) * (int(min(span, width)) + WIDTH), np.float32)
     point, shift = np.empty(channels + 2, np.float32), np.empty(channels + 2, np.float32)
-    # Even with no shortcut, a path owns the cells that coincide with its start.
-    start_limit = max(shortcuts.path**2, np.float32(1e-30))
-    cells = (bottom - top) * stride
-    for start in range(
-        top * stride + cells * part // parts, top * stride + cells * (part + 1) // parts
-    ):
-        if owners[start] >= 0 or values[start] == np.float32(FAR):
-            continue
-        for channel in range(channels):
-            point[channel] = values[channel * height * stride + start]
-        point[channels], point[channels + 1] = start % stride, start // stride
-        path = np.int32(start).view(np.float32)
-        for steps in range(MOST_STEPS):
-            window = _window_around(samples, point, reach)
-            if shape == EPANECHNIKOV and channels == FUSED:
-                # The usual case, compiled apart with its constants.
-                usual = Samples(values, FUSED, height, width, cell, shape)
-                weighed = mean_offset(usual, EPANECHNIKOV, window, point, distances, shift)
-            else:
-                weighed = mean_offset(samples, shape, window, point, distances, shift)
-            y = point[channels + 1]
-            arrived = not weighed or _move(point, shift, cell) < np.float32(ARRIVED**2)
-            radius = max(shortcuts.path, shortcuts.basin) if arrived else shortcuts.path
-            if radius > 0 or (steps == 0 and cell == 0):
-                first, last = _cells_within(y, radius / cell, top, bottom) if cell else (0, 1)
-                limit = max(radius * radius, start_limit)
-                claim(window, distances, (first, last), stride, limit, path, owner_bits, gaps)
-            if arrived:
-                break
-        owners[start], gaps[start] = start, 0
-        for channel in range(ends.shape[1]):
-            ends[start, channel] = point[channel]
+    path_bits, count = paths.view(np.float32), band.started[0]
+    cells = (band.bottom - band.top) * width
+    first, last = (
+        band.top * width + cells * part // parts,
+        band.top * width + cells * (part + 1) // parts,
+    )
+    for y in range(first // width, (last + width - 1) // width):
+        for x in range(max(first - y * width, 0), min(last - y * width, width)):
+            at = y * (width + WIDTH) + x
+            if paths[y, x] or values[at] == np.float32(FAR):
+                continue
+            for channel in range(channels):
+                point[channel] = values[channel * height * (width + WIDTH) + at]
+            point[channels], point[channels + 1], count = x, y, count + 1
+            path = np.int32(count).view(np.float32)
+            _follow(samples, shortcuts, band, point, shift, distances, path, path_bits, gaps)
+            paths[y, x], gaps[y, x] = count, 0
+            for channel in range(band.ends.shape[1]):
+                band.ends[count, channel] = point[channel]
+    band.started[0] = count
+
+
+@uncounted
+@inline
+def _follow(
+    samples: Samples,
+    shortcuts: Shortcuts,
+    band: Band,
+    point: Floats1,
+    shift: Floats1,
+    distances: Floats1,
+    path: np.float32,
+    paths: Floats2,
+    gaps: Floats2,
+) -> None:
+    """Move `point` to its mode, claiming cells on the way."""
+    values, channels, height, width, cell, shape = samples
+    for steps in range(MOST_STEPS):
+        window = _window_around(samples, point, _reach(shape))
+        if shape == EPANECHNIKOV and channels == FUSED:
+            # The usual case, compiled apart with its constants.
+            usual = Samples(values, FUSED, height, width, cell, shape)
+            weighed = mean_offset(usual, EPANECHNIKOV, window, point, distances, shift)
+        else:
+            weighed = mean_offset(samples, shape, window, point, distances, shift)
+        y = point[channels + 1]
+        arrived = not weighed or _move(point, shift, cell) < shortcuts.arrival**2
+        radius = max(shortcuts.path, shortcuts.basin) if arrived else shortcuts.path
+        # Even with no shortcut, a path in colour alone owns the cells of its first colour.
+        if radius > 0 or (steps == 0 and cell == 0):
+            rows = _cells_within(y, radius / cell, band.top, band.bottom) if cell else (0, 1)
+            limit = max(radius * radius, np.float32(1e-30))
+            claim(window, distances, rows, limit, path, paths, gaps)
+        if arrived:
+            return
+
+
+@inline
+def _reach(shape: int) -> np.float32:
+    return np.float32(GAUSSIAN_REACH if shape == GAUSSIAN else 1)
 
 
 @inline
@@ -169,13 +239,3 @@ def _move(point: Floats1, shift: Floats1, cell: np.float32) -> np.float32:
         along = shift[axis] * cell if axis >= len(point) - 2 else shift[axis]
         length += along * along
     return length
-
-
-@kernel
-def _look_up(paths: Paths, bandwidth: np.float32, modes: Floats3, top: int, bottom: int) -> None:
-    channels, _, width = modes.shape
-    for y in range(top, bottom):
-        for x in range(width):
-            path = paths.owners[y * (width + WIDTH) + x]
-            for channel in range(channels):
-                modes[channel, y, x] = paths.ends[path, channel] * bandwidth if path >= 0 else 0

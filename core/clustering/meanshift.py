@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from core.arrays import Floats3, Labels2
+from core.arrays import Floats2, Floats3, Labels2
 from core.clustering.climbing import Shortcuts, joint_modes, range_modes
 from core.clustering.modes import classes_of, regions_of
 from core.clustering.space import pixel_values
@@ -33,6 +33,8 @@ WINDOWS_ACROSS = 49  # by default; 8 pixels at 481×321
 SMALLEST_ESTIMATE = 4.0  # cells
 SMALLEST_REDUCED = 1.5  # cells, so that a window still holds its neighbours
 SHARE_OF_SPREAD = 0.3
+ARRIVAL = 0.01  # bandwidths; a shorter step ends a path
+EARLY_ARRIVAL = 0.07  # the same with shortcuts, where merging makes up the rest
 MOST_WORK = 1e11  # cells times the samples in their windows: some minutes
 SHORTCUT_GAIN = 20  # at least, unless paths claim very little
 
@@ -67,7 +69,7 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
     space: Literal["joint", "range"] = parameter(
         "joint", "Position and colour, which gives regions; or colour alone, which gives classes."
     )
-    min_size: int | None = parameter(  # type: ignore[assignment]
+    min_size: int | None = parameter(
         None,
         "Merge regions of smaller area into their most similar neighbour. "
         "Left out, half the square of the spatial bandwidth.",
@@ -131,7 +133,8 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
 @dataclass(kw_only=True, eq=False, repr=False)
 class MeanShiftResult(Segmentation[MeanShiftParameters]):
     solved_labels: Labels2
-    solved_modes: Floats3  # the features of each cell's mode
+    solved_paths: Labels2  # each cell's row of `path_ends`
+    path_ends: Floats2  # the features of a mode
     solved_size: tuple[int, int]
     mode_count: int
 
@@ -143,9 +146,24 @@ class MeanShiftResult(Segmentation[MeanShiftParameters]):
         return enlarge_labels(self.solved_labels, self.image, connected=self.finds_regions)
 
     @layer
+    def labels(self) -> Labels2:
+        """The label of each pixel, from 1; 0 is background or no data."""
+        parameters, whole = self.parameters, self.solved_labels.shape == self.image.shape
+        # At full size, `min_size` has been applied already.
+        if (
+            whole
+            and self.finds_regions
+            and parameters.background == "none"
+            and not parameters.split
+        ):
+            return self.solved_labels
+        return self.runs.painted() if parameters.refines else self.partition()
+
+    @layer
     def filtered(self) -> Floats3:
         """Each pixel with the colour of its mode, in the image's own units."""
-        return enlarge_values(pixel_values(self.solved_modes, self.image), self.image)
+        colours = pixel_values(self.path_ends.T, self.image)
+        return enlarge_values(colours.take(self.solved_paths, axis=1), self.image)
 
 
 @method
@@ -169,10 +187,15 @@ def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
     )
     min_size = parameters.min_size
     if min_size is None:
-        min_size = int(min((breadth * spatial) ** 2 / 2, np.count_nonzero(image.validity) / 50))
+        min_size = int(
+            min((breadth * spatial) ** 2 / 2, np.count_nonzero(grid.valid) * grid.scale**2 / 50)
+        )
     shortcuts = Shortcuts(
         np.float32((parameters.shortcuts in ("path", "both")) / parameters.path_divisor),
         np.float32(parameters.shortcuts in ("basin", "both")),
+        np.float32(
+            ARRIVAL if parameters.shortcuts == "none" or not joint else EARLY_ARRIVAL / breadth
+        ),
     )
 
     radius = spatial if grid.scale == 1 else max(spatial / grid.scale, SMALLEST_REDUCED / breadth)
@@ -197,7 +220,8 @@ def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
             min_size=min_size,
         ),
         solved_labels=labels,
-        solved_modes=modes,
+        solved_paths=modes.paths,
+        path_ends=modes.ends,
         solved_size=grid.shape[::-1],
         mode_count=count,
     )

@@ -4,13 +4,15 @@ import math
 
 import numpy as np
 
-from core.arrays import Floats2, Floats3, Labels1, Labels2
+from core.arrays import Floats2, Labels1, Labels2
 from core.clustering.basins import Regions, find_basins, merge_basins
+from core.clustering.climbing import Modes
 from core.clustering.nearest import first_above
 from core.cues.noise import noise_level_of
 from core.edges.blur import blur
 from core.kernels import kernel
 from core.regions.numbering import by_brightness
+from core.regions.runs import runs_of
 from core.scale import Grid
 
 # Tuned on the training photographs of BSDS500. Lengths are in spatial bandwidths.
@@ -27,7 +29,7 @@ LEVELS = 3.0 ** np.array([-8, -7, -6, -5, -4, -3, -2.5, -2, -1.5, -1, -0.5, 0, 0
 
 
 def regions_of(
-    modes: Floats3,
+    modes: Modes,
     grid: Grid,
     rgb: bool,
     spatial_bandwidth: float,
@@ -39,23 +41,25 @@ def regions_of(
     Texture breaks into many small basins, which are merged across their weakest borders. An image
     without such clutter keeps its basins, however faint their borders.
     """
-    weights = np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT] if rgb else [1] * len(modes), np.float32)
+    channels = len(grid.features)
+    weights = np.array([1, CHROMA_WEIGHT, CHROMA_WEIGHT] if rgb else [1] * channels, np.float32)
     scales = weights / np.float32(range_bandwidth)
     valid = None if grid.valid.all() else grid.valid
     smooth = blur(grid.features, BLUR * spatial_bandwidth, valid)
-    labels, sums, borders = find_basins(modes, smooth, scales, grid.valid)
+    paths = runs_of(modes.paths)
+    basins, sums, borders = find_basins(paths, modes.ends * scales, smooth, scales)
 
     areas, window = sums[1:, -1], spatial_bandwidth**2
     clutter = areas[areas < FRAGMENT_AREA * window].sum() / max(areas.sum(), 1)
     # A wider blur spreads a step over more cells.
-    salient = SALIENT if len(modes) > 1 else SALIENT_IN_GRAY
+    salient = SALIENT if channels > 1 else SALIENT_IN_GRAY
     limit = salient * min(clutter / FULL_CLUTTER, 1) ** 4 * TUNED_WINDOW / window
     # Noise makes clutter too, but its borders vanish in the blur, so a lower limit removes them.
     if noise > HEAVY_NOISE * range_bandwidth / 2:
         limit /= 1 + min(_white_part(noise, grid) / range_bandwidth / HEAVY_NOISE, 1.5) ** 8
     regions = Regions(sums, weights, HALF_WEIGHT_AREA * window)
     hosts = merge_basins(regions, borders, (limit * LEVELS).astype(np.float32))
-    return hosts.take(labels), len(areas)
+    return paths._replace(labels=hosts.take(basins)).painted(), len(areas)
 
 
 def _white_part(noise: float, grid: Grid) -> float:
@@ -68,19 +72,14 @@ def _white_part(noise: float, grid: Grid) -> float:
     return math.sqrt(max(noise**2 - coarse, 0) * 4 / 3)
 
 
-def classes_of(modes: Floats3, grid: Grid, rgb: bool, bandwidth: float) -> tuple[Labels2, int]:
+def classes_of(modes: Modes, grid: Grid, rgb: bool, bandwidth: float) -> tuple[Labels2, int]:
     """Return classes by brightness, and their count. A mode takes in lesser ones near it."""
-    found = np.ascontiguousarray(modes[:, grid.valid].T)
-    whole_rows = found.view(f"V{found.strides[0]}").ravel()
-    _, first, which, counts = np.unique(
-        whole_rows, return_index=True, return_inverse=True, return_counts=True
-    )
-    order = np.argsort(found[first, 0], kind="stable")
-    peaks = found[first[order]] / np.float32(bandwidth)
-    hosts = np.empty(len(order), np.uint32)
-    hosts[order] = _suppress(peaks, np.argsort(-counts[order], kind="stable").astype(np.uint32))
-    labels = np.zeros(grid.shape, np.uint32)
-    labels[grid.valid] = hosts[which]
+    order = 1 + np.argsort(modes.ends[1:, 0], kind="stable")
+    greatest_first = np.argsort(-np.bincount(modes.paths.ravel())[order], kind="stable")
+    hosts = np.zeros(len(modes.ends), np.uint32)
+    peaks = modes.ends[order] / np.float32(bandwidth)
+    hosts[order] = _suppress(peaks, greatest_first.astype(np.uint32))
+    labels = hosts[modes.paths]
     return by_brightness(labels, grid.features, rgb)[labels], int(labels.max())
 
 

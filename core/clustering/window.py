@@ -7,10 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Floats1
+from core.arrays import Floats1, Floats2
 from core.clustering.exponential import exp
 from core.kernels import inline
-from core.lanes import Lanes, fill, lane_sum, load, store, uncounted, where
+from core.lanes import (
+    Lanes,
+    fill,
+    lane_sum,
+    load,
+    load_within,
+    store,
+    store_within,
+    uncounted,
+    where,
+)
 
 WIDTH = 16  # lanes: one row of a window of radius 8
 COUNTING = np.arange(WIDTH, dtype=np.float32)
@@ -115,11 +125,10 @@ def claim(
     window: Window,
     distances: Floats1,
     rows: tuple[int, int],
-    stride: int,
     limit: np.float32,
     path: np.float32,
-    owners: Floats1,
-    gaps: Floats1,
+    owners: Floats2,
+    gaps: Floats2,
 ) -> None:
     """Give to `path` the samples of these rows that are within `limit`, and nearest to it.
 
@@ -128,12 +137,9 @@ def claim(
     column = 0
     for left in range(window.left, window.right, WIDTH):
         for y in range(max(rows[0], window.top), min(rows[1], window.bottom)):
-            at = y * stride + left
-            distance, gap = (
-                load(distances, (column + (y - window.top) * WIDTH,), WIDTH),
-                load(gaps, (at,), WIDTH),
-            )
-            bound = where(gap < limit, gap, limit)
-            store(owners, (at,), where(distance < bound, path, load(owners, (at,), WIDTH)))
-            store(gaps, (at,), where(distance < bound, distance, gap))
+            distance = load(distances, (column + (y - window.top) * WIDTH,), WIDTH)
+            gap, owner = load_within(gaps, (y, left), WIDTH), load_within(owners, (y, left), WIDTH)
+            nearer = (distance < gap) & (distance < limit)
+            store_within(owners, (y, left), where(nearer, path, owner))
+            store_within(gaps, (y, left), where(nearer, distance, gap))
         column += (window.bottom - window.top) * WIDTH
