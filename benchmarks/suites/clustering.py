@@ -129,7 +129,7 @@ def mixture_row(photos: list[Photo]) -> Row:
 
 def shortcut_scores() -> Iterator[str]:
     photos = samples("val")
-    for shortcuts in ("path", "basin", "both", "none"):
+    for shortcuts in ("both", "path", "basin", "none"):
         segment = partial(core.meanshift, shortcuts=shortcuts)
         total = sum((one.score_labels(segment(one.image).labels) for one in photos), Score())
         yield f"Mean shift, shortcuts={shortcuts}: F {total.f:.3f}, covering {total.covering:.3f}"

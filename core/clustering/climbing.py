@@ -26,6 +26,7 @@ from core.lanes import uncounted
 from core.progress import report
 from core.threads import bands, in_parallel, over_bands
 
+LATTICE = 1.3  # shortcut radii between first starts
 MOST_STEPS = 100
 WORK_PER_REPORT = 5e8  # cells times the samples in their windows
 MOST_REPORTS = 50
@@ -80,9 +81,18 @@ def joint_modes(
 
     work = valid.size * min(4 * spatial_bandwidth**2, valid.size) * len(planes) / FUSED
     parts = min(math.ceil(work / WORK_PER_REPORT), MOST_REPORTS)
-    for part in range(parts):
-        report(part / parts, "climbing to the modes")
-        in_parallel(partial(_climb, samples, shortcuts, paths, gaps, part, parts), every_band)
+    # Starts on a lattice cover a smooth area with fewer paths than starts in reading order.
+    lattice = int(LATTICE * max(shortcuts.path, shortcuts.basin) / cell) if cell else 0
+    passes = [
+        (pitch, part)
+        for pitch in sorted({max(lattice, 1), 1}, reverse=True)
+        for part in range(parts)
+    ]
+    for done, (pitch, part) in enumerate(passes):
+        report(done / len(passes), "climbing to the modes")
+        in_parallel(
+            partial(_climb, samples, shortcuts, paths, gaps, pitch, part, parts), every_band
+        )
 
     ends = [band.ends[1 : band.started[0] + 1] for band in every_band]
     earlier = accumulate(map(len, ends))
@@ -143,23 +153,22 @@ def _climb(
     shortcuts: Shortcuts,
     paths: Labels2,
     gaps: Floats2,
+    pitch: int,
     part: int,
     parts: int,
     band: Band,
 ) -> None:
-    """Follow a path from each cell that has none, in one part of a band."""
+    """Follow a path from each cell of a lattice that has none, in one part of a band."""
     values, channels, height, width, cell, shape = samples
     span = float(2 * _reach(shape) / cell + 2)
     distances = np.empty(int(min(span, height)) * (int(min(span, width)) + WIDTH), np.float32)
     point, shift = np.empty(channels + 2, np.float32), np.empty(channels + 2, np.float32)
     path_bits, count = paths.view(np.float32), band.started[0]
-    cells = (band.bottom - band.top) * width
-    first, last = (
-        band.top * width + cells * part // parts,
-        band.top * width + cells * (part + 1) // parts,
-    )
-    for y in range(first // width, (last + width - 1) // width):
-        for x in range(max(first - y * width, 0), min(last - y * width, width)):
+    rows, columns = -(-(band.bottom - band.top) // pitch), -(-width // pitch)
+    first, last = rows * columns * part // parts, rows * columns * (part + 1) // parts
+    for row in range(first // columns, -(-last // columns)):
+        for column in range(max(first - row * columns, 0), min(last - row * columns, columns)):
+            y, x = band.top + row * pitch, column * pitch
             at = y * (width + WIDTH) + x
             if paths[y, x] or values[at] == np.float32(FAR):
                 continue

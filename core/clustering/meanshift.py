@@ -59,12 +59,12 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
         "epanechnikov", "Flat weights in a ball, Gaussian weights, or flat weights in a box."
     )
     shortcuts: Literal["none", "basin", "path", "both"] = parameter(
-        "path",
+        "both",
         "Give a path's mode to the points within a bandwidth of its end (basin), or near any "
         "point of it (path). With none, every point climbs.",
     )
     path_divisor: float = parameter(
-        2.5, "Near a path means within the bandwidth divided by this.", ge=1, le=100
+        2, "Near a path means within the bandwidth divided by this.", ge=1, le=100
     )
     space: Literal["joint", "range"] = parameter(
         "joint", "Position and colour, which gives regions; or colour alone, which gives classes."
@@ -77,10 +77,6 @@ class MeanShiftParameters(SegmentationParameters, Reducible):
         ge=0,
         le=2**31 - 1,
     )
-
-    @property
-    def refines(self) -> bool:
-        return self.min_size is None or super().refines
 
     def check(self, layout: Layout) -> None:
         super().check(layout)

@@ -22,8 +22,8 @@ TUNED_WINDOW = 8.0**2
 HALF_WEIGHT_AREA = 70.0
 FRAGMENT_AREA = 0.5
 FULL_CLUTTER = 0.12  # the share of cells in fragments from which merging has its whole strength
-SALIENT = 0.3
-SALIENT_IN_GRAY = 0.08  # one channel shows less of a border
+SALIENT = 0.25
+SALIENT_IN_GRAY = 0.07  # one channel shows less of a border
 HEAVY_NOISE = 0.5  # range bandwidths
 LEVELS = 3.0 ** np.array([-8, -7, -6, -5, -4, -3, -2.5, -2, -1.5, -1, -0.5, 0, 0, 0, 0])
 

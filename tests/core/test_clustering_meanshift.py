@@ -16,10 +16,12 @@ WEIGHTS = {
 
 
 def slow_modes(image, valid, spatial, bandwidth, kernel, path=0.0, basin=0.0):
-    """Climb from each point in turn over all points; a claim goes to the nearest path."""
+    """Climb over all points, first from those of a lattice; a claim goes to the nearest path."""
     points = np.hstack([image[valid] / bandwidth, np.argwhere(valid) / spatial])
     modes, gaps = np.zeros_like(points), np.full(len(points), np.inf)
-    for start, point in enumerate(points):
+    pitch = int(1.3 * max(path, basin) * spatial) if path or basin else 1
+    for start in np.argsort((np.argwhere(valid) % pitch).any(axis=1), kind="stable"):
+        point = points[start]
         if gaps[start] < np.inf:
             continue
         owned = np.arange(len(points)) == start
