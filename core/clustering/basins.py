@@ -1,24 +1,20 @@
 """The graph of basins: patches of cells that climbed to one mode, and the borders between them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from core.arrays import Doubles2, Floats1, Floats2, Floats3, Labels1, Labels2
-from core.kernels import inline, kernel, step
+from core.kernels import inline, kernel
 from core.lanes import uncounted
 from core.regions.runs import Runs, touching
-from core.regions.union_find import find, flatten, union
+from core.regions.union_find import union
+from core.threads import bands, in_parallel
 
 # In range bandwidths. One pair of cells can join two basins, so it has to be very close.
 SAME_MODE = 0.3
-LIKE_MODES = 0.4
-
-
-class Regions(NamedTuple):
-    sums: Doubles2  # by label: its weighted modes in bandwidths, summed, and then its area
-    weights: Floats1  # by channel
-    half_weight_area: float  # a border between regions of twice this area counts half
+RECENT = 8192  # borders remembered while looking for repeats
 
 
 class Borders(NamedTuple):
@@ -26,43 +22,74 @@ class Borders(NamedTuple):
     totals: Floats2  # its length, and the sum of the steps across it
 
 
-@kernel
 def find_basins(
     paths: Runs, modes: Floats2, smooth: Floats3, scales: Floats1
 ) -> tuple[Labels1, Doubles2, Borders]:
     """Join touching runs of the same mode. `modes` is by path, and already times `scales`.
 
-    Return each run's basin, from 1; the basins' `Regions.sums`; and a border wherever two runs
-    differ, whose steps are measured in `smooth`.
+    Return each run's basin, from 1; each basin's summed modes, and then its area; and the borders
+    between basins, whose steps are measured in `smooth`. Two basins may have several.
     """
+    basins, limits = np.arange(len(paths.labels), dtype=np.uint32), bands(*paths.shape)
+    link = partial(_link, paths, modes, smooth, scales, basins)
+    # A band's first row touches the band above, so it waits until the threads are done.
+    pieces = in_parallel(lambda band: link(band[0] + 1, band[1]), limits)
+    pieces += [link(top, top + 1) for top, _ in limits]
+    sums = _number(paths, modes, basins)
+    pieces = in_parallel(partial(_between_basins, basins), pieces)
+    return basins, sums, Borders(*map(np.concatenate, zip(*pieces, strict=True)))
+
+
+@kernel
+def _link(
+    paths: Runs,
+    modes: Floats2,
+    smooth: Floats3,
+    scales: Floats1,
+    parent: Labels1,
+    top: int,
+    bottom: int,
+) -> Borders:
+    """Unite these rows' runs with those to their left and above; return the borders that stay."""
     rows, ends, labels = paths
-    parent, contacts = np.empty(len(labels), np.uint32), np.empty((3 * ends[-1], 2), np.uint32)
-    pairs, totals = (
-        np.empty((3 * len(labels), 2), np.uint32),
-        np.empty((3 * len(labels), 2), np.float32),
-    )
-    count = 0
-    for y in range(len(rows) - 1):
-        for run in range(rows[y], rows[y + 1]):
-            parent[run] = run
+    contacts, count = np.empty((3 * ends[-1], 2), np.uint32), 0
+    most = 3 * (rows[bottom] - rows[max(top - 1, 0)])
+    pairs, totals = np.empty((most, 2), np.uint32), np.empty((most, 2), np.float32)
+    for y in range(top, bottom):
         for contact in range(touching(paths, y, contacts)):
             earlier, run = contacts[contact, 0], contacts[contact, 1]
-            if not (labels[earlier] and labels[run]):
+            if parent[earlier] == parent[run] or not (labels[earlier] and labels[run]):
                 continue
             if _same_mode(modes, labels[earlier], labels[run]):
-                if parent[earlier] != parent[run]:
-                    parent[run] = union(parent, earlier, run)
+                parent[run] = union(parent, earlier, run)
             else:
                 pairs[count, 0], pairs[count, 1] = earlier, run
-                totals[count, 0], totals[count, 1] = _measure(
-                    paths, smooth, scales, y, earlier, run
-                )
+                length, steps = _measure(paths, smooth, scales, y, earlier, run)
+                totals[count, 0], totals[count, 1] = length, steps
                 count += 1
+    return Borders(pairs[:count], totals[:count])
 
-    sums = _sum_modes(paths, parent, modes, _number(parent, labels))
-    for border in range(count):
-        pairs[border, 0], pairs[border, 1] = parent[pairs[border, 0]], parent[pairs[border, 1]]
-    return parent, sums, Borders(pairs[:count], totals[:count])
+
+@kernel
+def _between_basins(basins: Labels1, borders: Borders) -> Borders:
+    """Turn borders of runs into borders of basins, in place, adding up most of the repeats."""
+    pairs, totals = borders
+    recent, count = np.zeros(RECENT, np.uint32), 0
+    for border in range(len(pairs)):
+        one, other = basins[pairs[border, 0]], basins[pairs[border, 1]]
+        if one == other:
+            continue
+        high, low = max(one, other), min(one, other)
+        key = (high * 67 + low) % RECENT
+        slot = recent[key]
+        if slot < count and pairs[slot, 0] == high and pairs[slot, 1] == low:
+            totals[slot, 0] += totals[border, 0]
+            totals[slot, 1] += totals[border, 1]
+        else:
+            pairs[count, 0], pairs[count, 1] = high, low
+            totals[count, 0], totals[count, 1] = totals[border, 0], totals[border, 1]
+            recent[key], count = count, count + 1
+    return Borders(pairs[:count], totals[:count])
 
 
 @uncounted
@@ -97,103 +124,41 @@ def _measure(
     return right - left, steps
 
 
-@step
-def _number(parent: Labels1, labels: Labels1) -> int:
-    """Replace each parent by the number of its set. A parent comes first, so it has its number."""
+@kernel
+def _number(paths: Runs, modes: Floats2, parent: Labels1) -> Doubles2:
+    """Replace each parent by the number of its set; return each set's summed modes and area."""
+    rows, ends, labels = paths
     count = 0
     for run in range(len(parent)):
-        is_root = parent[run] == run
-        count += is_root and labels[run] > 0
-        parent[run] = count * (labels[run] > 0) if is_root else parent[parent[run]]
-    return count
-
-
-@step
-def _sum_modes(paths: Runs, basins: Labels1, modes: Floats2, count: int) -> Doubles2:
-    rows, ends, labels = paths
-    sums = np.zeros((count + 1, modes.shape[1] + 1))
+        count += parent[run] == run and labels[run] > 0
+    sums, count = np.zeros((count + 1, modes.shape[1] + 1)), 0
     for y in range(len(rows) - 1):
         start = 0
         for run in range(rows[y], rows[y + 1]):
             length, start = ends[run] - start, ends[run]
-            sums[basins[run], modes.shape[1]] += length
+            if not labels[run]:
+                parent[run] = 0
+                continue
+            # A parent comes before its run, so it has its number already.
+            is_root = parent[run] == run
+            count += is_root
+            basin = parent[run] = count if is_root else parent[parent[run]]
+            sums[basin, modes.shape[1]] += length
             for channel in range(modes.shape[1]):
-                sums[basins[run], channel] += length * modes[labels[run], channel]
+                sums[basin, channel] += length * modes[labels[run], channel]
     return sums
 
 
 @kernel
-def merge_basins(regions: Regions, borders: Borders, levels: Floats1) -> Labels1:
-    """Merge neighbours whose `_salience` is below each level in turn; return each one's host."""
-    sums = regions.sums
-    hosts, weakest = np.empty(len(sums), np.uint32), np.empty(len(sums), np.float32)
-    for region in range(len(sums)):
-        hosts[region] = region
-    for level in levels:
-        pairs, totals = borders = _joined(borders, hosts)
-        saliences = np.empty(len(pairs), np.float32)
-        for border in range(len(pairs)):
-            weakest[pairs[border, 0]] = weakest[pairs[border, 1]] = level
-        for border in range(len(pairs)):
-            one, other = pairs[border, 0], pairs[border, 1]
-            saliences[border] = _salience(regions, one, other, totals, border)
-            weakest[one] = min(weakest[one], saliences[border])
-            weakest[other] = min(weakest[other], saliences[border])
-        for border in range(len(pairs)):
-            if saliences[border] > max(weakest[pairs[border, 0]], weakest[pairs[border, 1]]):
-                continue
-            # Either may have grown since, so the border is judged again.
-            one, other = find(hosts, pairs[border, 0]), find(hosts, pairs[border, 1])
-            if one != other and _salience(regions, one, other, totals, border) <= level:
-                host, guest = union(hosts, one, other), max(one, other)
-                for column in range(sums.shape[1]):
-                    sums[host, column] += sums[guest, column]
-    flatten(hosts)
-    return hosts
-
-
-@uncounted
-@inline
-def _salience(regions: Regions, one: int, other: int, totals: Floats2, border: int) -> np.float32:
-    """How much a border matters: its contrast, its sharpness, the areas, and how short it is.
-
-    Between like modes it is 0.
-    """
-    sums, weights, half_weight_area = regions
-    first, second = sums[one, len(weights)], sums[other, len(weights)]
-    gap, contrast, share = 0.0, 0.0, 1 / (first * second)
-    for channel in range(len(weights)):
-        difference = (sums[one, channel] * second - sums[other, channel] * first) * share
-        gap += (difference / weights[channel]) ** 2
-        contrast += difference**2
-    length, sharpness = totals[border, 0], totals[border, 1] / totals[border, 0]
-    area = first * second / (first + second)
-    size = area * np.sqrt(area) / ((area + half_weight_area) * length)
-    return np.float32(contrast * sharpness**2 * size if gap > LIKE_MODES**2 else 0)
-
-
-@step
-def _joined(borders: Borders, hosts: Labels1) -> Borders:
-    """Return one border for each two regions that still touch."""
-    pairs, totals = borders
-    # A list of borders for each region, linked through `earlier`; both count from 1.
-    latest, earlier = np.zeros(len(hosts), np.uint32), np.empty(len(pairs), np.uint32)
-    for border in range(len(pairs)):
-        one, other = find(hosts, pairs[border, 0]), find(hosts, pairs[border, 1])
-        if one != other:
-            high, pairs[border, 1] = max(one, other), min(one, other)
-            earlier[border], latest[high] = latest[high], border + 1
-
-    kept, added = np.empty(pairs.shape, np.uint32), np.empty(totals.shape, np.float32)
-    slots, count = np.zeros(len(hosts), np.uint32), 0
-    for high in range(len(hosts)):
-        first, border = count, int(latest[high]) - 1
-        while border >= 0:
-            low = pairs[border, 1]
-            if slots[low] <= first:
-                kept[count, 0], kept[count, 1], added[count, 0], added[count, 1] = high, low, 0, 0
-                slots[low] = count = count + 1
-            added[slots[low] - 1, 0] += totals[border, 0]
-            added[slots[low] - 1, 1] += totals[border, 1]
-            border = int(earlier[border]) - 1
-    return Borders(kept[:count], added[:count])
+def coalesce(runs: Runs, table: Labels1) -> Runs:
+    """Relabel runs by a table, and join those that then continue each other; all in place."""
+    rows, ends, labels = runs
+    count = first = 0
+    for y in range(len(rows) - 1):
+        previous = -1
+        for run in range(first, rows[y + 1]):
+            label = np.int64(table[labels[run]]).item()
+            count += label != previous
+            ends[count - 1], labels[count - 1], previous = ends[run], label, label
+        first, rows[y + 1] = rows[y + 1], count
+    return Runs(rows, ends[:count], labels[:count])

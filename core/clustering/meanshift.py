@@ -202,10 +202,10 @@ def meanshift(image: Image, parameters: MeanShiftParameters) -> MeanShiftResult:
             modes = range_modes(grid.features, grid.valid, bandwidth, shape, shortcuts)
     report(0.85, "merging the modes")
     if joint:
-        labels, count = regions_of(
+        runs, count = regions_of(
             modes, grid, image.rgb, breadth * radius, breadth * bandwidth, noise
         )
-        labels = absorb_small(labels, grid.features, int(min_size / grid.scale**2))
+        labels = absorb_small(runs.painted(), grid.features, int(min_size / grid.scale**2))
     else:
         labels, count = classes_of(modes, grid, image.rgb, bandwidth)
     return MeanShiftResult(

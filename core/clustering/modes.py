@@ -5,14 +5,15 @@ import math
 import numpy as np
 
 from core.arrays import Floats2, Labels1, Labels2
-from core.clustering.basins import Regions, find_basins, merge_basins
+from core.clustering.basins import coalesce, find_basins
 from core.clustering.climbing import Modes
 from core.clustering.nearest import first_above
+from core.clustering.salience import Regions, merge_basins
 from core.cues.noise import noise_level_of
 from core.edges.blur import blur
 from core.kernels import kernel
 from core.regions.numbering import by_brightness
-from core.regions.runs import runs_of
+from core.regions.runs import Runs, runs_of
 from core.scale import Grid
 
 # Tuned on the training photographs of BSDS500. Lengths are in spatial bandwidths.
@@ -35,7 +36,7 @@ def regions_of(
     spatial_bandwidth: float,
     range_bandwidth: float,
     noise: float,
-) -> tuple[Labels2, int]:
+) -> tuple[Runs, int]:
     """Return connected regions, with gaps in their numbers, and how many basins they came from.
 
     Texture breaks into many small basins, which are merged across their weakest borders. An image
@@ -59,7 +60,7 @@ def regions_of(
         limit /= 1 + min(_white_part(noise, grid) / range_bandwidth / HEAVY_NOISE, 1.5) ** 8
     regions = Regions(sums, weights, HALF_WEIGHT_AREA * window)
     hosts = merge_basins(regions, borders, (limit * LEVELS).astype(np.float32))
-    return paths._replace(labels=hosts.take(basins)).painted(), len(areas)
+    return coalesce(paths._replace(labels=basins), hosts), len(areas)
 
 
 def _white_part(noise: float, grid: Grid) -> float:
