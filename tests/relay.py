@@ -32,6 +32,7 @@ def relay(server, headers=None, refuse=lambda: None):
         do_GET = do_POST = do_DELETE = forward  # noqa: N815
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as proxy:
+        proxy.socket.listen(64)  # a browser opens more connections at once than the usual five
         threading.Thread(target=proxy.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{proxy.server_port}{PREFIX}"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from app.batch.folder import RECORD, ResultFolder
 from app.files.reading import FORMATS, START_BYTES, format_of
 
 SUFFIXES = {suffix for known in FORMATS.values() for suffix in known.suffixes.split()}
@@ -42,9 +43,13 @@ def find_inputs(
 
 
 def _images_in(folder: Path, out: Path, unreadable: Callable[[OSError], None]) -> Iterator[Path]:
+    results: set[Path] = set()
     for parent, folders, files in os.walk(folder, onerror=unreadable):
+        if RECORD in files and Path(parent) != folder:
+            results |= ResultFolder(Path(parent)).results()
         folders[:] = [name for name in folders if name[0] != "." and Path(parent, name) != out]
-        yield from filter(_is_image, (Path(parent, name) for name in files if name[0] != "."))
+        paths = {Path(parent, name) for name in files if name[0] != "."}
+        yield from filter(_is_image, paths - results)
 
 
 def _is_image(path: Path) -> bool:

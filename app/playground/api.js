@@ -23,7 +23,8 @@ export async function request(url, options = {}) {
       throw new Problem({ detail: "The server cannot be reached, or the file cannot be read." });
     });
     if (response.ok) return response;
-    if (response.status === 401 && (key !== sessionStorage.getItem(KEY) || (await askForKey()))) continue;
+    if (response.status === 401 && (key !== sessionStorage.getItem(KEY) || (await askForKey())))
+      continue;
     const seconds = Number(response.headers.get("Retry-After"));
     if (!seconds || tries >= MOST_TRIES) throw await problemIn(response);
     options.onBusy?.();

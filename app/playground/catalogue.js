@@ -11,7 +11,9 @@ export function methodsIn(openapi) {
     .find((operation) => operation.operationId === "get_output")
     .parameters.filter((parameter) => parameter.in === "query")
     .map((parameter) => parameter.name);
-  const methods = operations.filter((one) => one["x-runs-in"]).map((one) => describe(one, cutFields));
+  const methods = operations
+    .filter((one) => one["x-runs-in"])
+    .map((one) => describe(one, cutFields));
   for (const method of methods) method.sections = sectionsOf(method, methods);
   return methods;
 }
@@ -21,7 +23,9 @@ function describe(operation, cutFields) {
   const { image, output, ...fields } = form;
   const outputs = output.items.enum;
   const first = output.default[0].replace(/\.\w+$/, ".png");
-  const pictures = outputs.filter((name) => name.endsWith(".png") && !NOT_FOR_VIEWING.includes(name));
+  const pictures = outputs.filter(
+    (name) => name.endsWith(".png") && !NOT_FOR_VIEWING.includes(name),
+  );
   return {
     name: operation.operationId,
     family: operation.tags[0],

@@ -10,7 +10,11 @@ const COPIED_MILLISECONDS = 1500;
 export function openDownloads({ order }, runner) {
   const kindOf = (name) => Object.keys(KINDS).find((kind) => KINDS[kind].test(name));
   const button = (name) =>
-    element("button", { type: "button", onclick: (event) => save(order, name, runner, event.target) }, name);
+    element(
+      "button",
+      { type: "button", onclick: (event) => save(order, name, runner, event.target) },
+      name,
+    );
   const groups = Object.keys(KINDS).flatMap((kind) => {
     const names = order.method.outputs.filter((name) => kindOf(name) === kind);
     return [element("h3", {}, kind), element("div", { className: "chips" }, names.map(button))];

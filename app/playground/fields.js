@@ -46,7 +46,12 @@ function toggle(id, schema) {
 function menu(id, schema) {
   const unset = schema.default ?? "";
   const auto = unset === "" && new Option("auto", "");
-  const select = element("select", { id }, auto, schema.enum.map((name) => new Option(name)));
+  const select = element(
+    "select",
+    { id },
+    auto,
+    schema.enum.map((name) => new Option(name)),
+  );
   return {
     beside: select,
     read: () => (select.value === unset ? [] : [select.value]),
@@ -83,7 +88,11 @@ function textBox(id, schema) {
 
 function slider(id, schema) {
   const box = textBox(id, schema);
-  const range = element("input", { id: `${id}-slider`, type: "range", "aria-labelledby": `${id}-label` });
+  const range = element("input", {
+    id: `${id}-slider`,
+    type: "range",
+    "aria-labelledby": `${id}-label`,
+  });
   let typical = schema.default;
 
   function place() {

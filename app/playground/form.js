@@ -6,7 +6,7 @@ import { controlFor } from "./fields.js";
 export class Form {
   #rows = new Map();
 
-  /** `onChange(name, settled)` is told of every edit; a slider is settled once it is let go. */
+  /** `onChange(name, how)` is told when a value is "entered", or a slider "moved" or "released". */
   constructor(method, values, onChange) {
     byId("method-name").textContent = titled(method.name);
     byId("method-summary").replaceChildren(...prose(method.summary));
@@ -59,7 +59,7 @@ export class Form {
     clear.onclick = () => {
       this.set(name, []);
       byId(id).focus();
-      onChange(name, true);
+      onChange(name, "entered");
     };
     // A second paragraph repeats the unit and the default.
     const [words] = schema.description.split("\n\n");
@@ -77,8 +77,8 @@ export class Form {
     }
     node.oninput = node.onchange = ({ type, target }) => {
       node.classList.toggle("set", control.read().length > 0);
-      // Half-typed text would only bring errors.
-      if (type === "change" || target.type === "range") onChange(name, type === "change");
+      if (target.type === "range") onChange(name, type === "input" ? "moved" : "released");
+      else if (type === "change") onChange(name, "entered"); // half-typed text would bring errors
     };
     this.#rows.set(name, { control, node, error });
     return node;

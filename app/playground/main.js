@@ -75,12 +75,13 @@ function clearResult() {
   showErrors([]);
 }
 
-function onEdit(name, settled) {
+function onEdit(name, how) {
   // A hierarchy is cut by one field or the other.
   for (const other of method.cutFields.includes(name) ? method.cutFields : []) {
     if (other !== name && name in form.values) form.set(other, []);
   }
-  if (settled || !method.slow || runner.hasSolved({ method, image, values: form.values })) run();
+  const isLive = !method.slow || runner.hasSolved({ method, image, values: form.values });
+  if (how !== (isLive ? "released" : "moved")) run();
 }
 
 function chooseMethod(chosen) {

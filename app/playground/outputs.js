@@ -78,6 +78,8 @@ export class Job {
 }
 
 function withoutCut(order) {
-  const kept = Object.entries(order.values).filter(([name]) => !order.method.cutFields.includes(name));
+  const kept = Object.entries(order.values).filter(
+    ([name]) => !order.method.cutFields.includes(name),
+  );
   return { ...order, values: Object.fromEntries(kept) };
 }

@@ -56,7 +56,12 @@ export function showHalt(reason, canRetry = true) {
 }
 
 export function showFacts(answer) {
-  const { image, solved_size: solved, region_count: regions, warnings = [] } = answer?.summary ?? {};
+  const {
+    image,
+    solved_size: solved,
+    region_count: regions,
+    warnings = [],
+  } = answer?.summary ?? {};
   const isReduced = solved && solved[0] * solved[1] < image.width * image.height;
   const facts = answer && {
     Image: `${image.width} × ${image.height}, ${image.channels} × ${image.type}`,
@@ -66,8 +71,12 @@ export function showFacts(answer) {
   };
   const pairs = Object.entries(facts ?? {}).filter(([, value]) => value);
   byId("facts").replaceChildren(
-    ...pairs.map(([name, value]) => element("div", {}, element("dt", {}, name), element("dd", {}, value))),
+    ...pairs.map(([name, value]) =>
+      element("div", {}, element("dt", {}, name), element("dd", {}, value)),
+    ),
   );
-  byId("warnings").replaceChildren(...warnings.map(({ detail }) => element("li", {}, prose(detail))));
+  byId("warnings").replaceChildren(
+    ...warnings.map(({ detail }) => element("li", {}, prose(detail))),
+  );
   byId("open-code").disabled = byId("open-downloads").disabled = !answer;
 }

@@ -45,7 +45,10 @@ export class Runner {
   #jobFor(order) {
     if (this.#job && !this.#job.serves(order)) this.stop();
     if (order.method.slow && !this.#job) {
-      const job = new Job(order, (...state) => job === this.#job && this.#listener.progress(...state));
+      const job = new Job(
+        order,
+        (...state) => job === this.#job && this.#listener.progress(...state),
+      );
       job.solved.catch(() => job === this.#job && (this.#job = null));
       this.#job = job;
       this.#listener.progress("sending");
@@ -69,7 +72,13 @@ export class Runner {
       const picture = await this.#listener.prepare(files[layer]);
       if (isFresh()) {
         session.shown = number;
-        this.#listener.show({ order, layer, picture, summary, milliseconds: performance.now() - start });
+        this.#listener.show({
+          order,
+          layer,
+          picture,
+          summary,
+          milliseconds: performance.now() - start,
+        });
       }
     } catch (error) {
       if (isFresh() && number === session.sent && !session.waiting) {

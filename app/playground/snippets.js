@@ -3,7 +3,8 @@
 const KEY_VARIABLE = "EDGECUT_API_KEY";
 const PLAIN = /^[\w.+:/=-]+$/;
 
-const shellWord = (text) => (/^[\w.+:/=@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+const shellWord = (text) =>
+  /^[\w.+:/=@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 const pythonText = JSON.stringify;
 
 function partsOf({ method, image, values }, output) {
@@ -35,7 +36,8 @@ export function asPython(order, output, withKey) {
   const { url, files, texts } = partsOf(order, output);
   const dict = (entries, write) =>
     `{${entries.map(([name, value]) => `${pythonText(name)}: ${write(value)}`).join(", ")}}`;
-  const value = (list) => (list.length > 1 ? `[${list.map((one) => pythonText(one)).join(", ")}]` : pythonText(list[0]));
+  const value = (list) =>
+    list.length > 1 ? `[${list.map((one) => pythonText(one)).join(", ")}]` : pythonText(list[0]);
   const bearer = `    headers={"Authorization": "Bearer " + os.environ["${KEY_VARIABLE}"]},\n`;
   return `${withKey ? "import os\n" : ""}from pathlib import Path
 

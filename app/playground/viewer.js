@@ -61,6 +61,7 @@ function arrange() {
   stage.dataset.mode = mode === "side" && stacked ? "stacked" : mode;
   stage.classList.toggle("zoomed", zoom > 1);
   stage.classList.toggle("blocky", fit * zoom >= 3);
+  byId("modes").inert = alone;
   byId("blend").hidden = mode !== "overlaid";
   byId("zoom-fit").textContent = `${Math.round(100 * fit * zoom)}%`;
 
@@ -98,14 +99,18 @@ function onPointerMove(event) {
   pointers.set(event.pointerId, event);
   const other = [...pointers.values()].find((one) => one !== event);
   const gap = (one) => Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
-  pan((event.clientX - last.clientX) / pointers.size, (event.clientY - last.clientY) / pointers.size);
+  pan(
+    (event.clientX - last.clientX) / pointers.size,
+    (event.clientY - last.clientY) / pointers.size,
+  );
   zoomBy(other ? gap(event) / gap(last) : 1, event);
 }
 
 function onKey(event) {
   const factor = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP, 0: 0 }[event.key];
   const direction = PAN_KEYS[event.key];
-  if (event.ctrlKey || event.metaKey || event.altKey || (factor === undefined && !direction)) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || (factor === undefined && !direction))
+    return;
   event.preventDefault();
   if (direction) pan(...direction.map((sign) => sign * PAN_STEP));
   zoomBy(factor ?? 1);

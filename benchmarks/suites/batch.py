@@ -45,7 +45,7 @@ def _agreement(photos: Path, ours: Path, theirs: Path, sigma: float, *thresholds
     """Compare with OpenCV's Canny on an unrounded blur: the script's 8-bit one moves edges."""
     assert len(list(ours.glob("*.png"))) == len(list(theirs.glob("*.png"))) == FILES
     gray = cv2.imread(str(photos / "0.jpg"), cv2.IMREAD_GRAYSCALE)
-    blurred = cv2.GaussianBlur(gray * np.float32(FINER), (0, 0), sigma)
+    blurred = cv2.GaussianBlur(gray * np.float32(FINER), (0, 0), sigma or 0.01)
     gradient = [cv2.Sobel(blurred, -1, *axis).round().astype(np.int16) for axis in ((1, 0), (0, 1))]
     scaled = [one * FINER * opencv_batch.GRADIENT_SCALE for one in thresholds]
     maps = data.read(ours / "0.jpg.edges.png", "L"), cv2.Canny(*gradient, *scaled, L2gradient=True)
@@ -66,6 +66,7 @@ def rows() -> Iterator[Row | str]:
         for task, flags, given in [
             (f"estimated (σ {chosen.sigma:g})", [], (chosen.sigma, chosen.low, chosen.high)),
             ("given (σ 2)", ["--sigma=2", "--low=0.01", "--high=0.03"], (2, 0.01, 0.03)),
+            ("given (no blur)", ["--sigma=0", "--low=0.05", "--high=0.1"], (0, 0.05, 0.1)),
         ]:
             times = []
             for _ in range(TURNS):

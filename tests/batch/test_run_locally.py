@@ -13,8 +13,10 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import core
+from app.files.reading import DEFAULT_MAX_PIXELS
 from app.forms import fields_of
 from app.methods import ROUTES
+from app.settings import Settings
 from tests.servers import EDGECUT, PROJECT
 
 
@@ -126,6 +128,30 @@ def test_an_empty_folder_is_an_error(edgecut):
 def test_results_among_the_images_are_not_taken_for_images(edgecut, out):
     edgecut(f"run canny photos --out {out}")
     assert "0 done, 3 skipped" in edgecut(f"run canny photos --out {out}")
+
+
+def test_an_earlier_runs_results_are_images_only_when_named(edgecut):
+    edgecut("run canny photos --out photos/edges")
+    assert "3 done" in edgecut("run sobel photos --out photos/gradients")
+    assert "3 done" in edgecut("run threshold photos/gradients --out out")
+
+
+def test_the_size_limit_is_the_servers(edgecut, monkeypatch):
+    assert Settings.model_fields["max_pixels"].default == DEFAULT_MAX_PIXELS
+    monkeypatch.setenv("EDGECUT_MAX_PIXELS", "1000")
+    assert "48×32" in edgecut("run canny photos --out out", status=1)
+
+
+def test_every_cached_kernel_loads_without_the_compiler(server):
+    script = """
+import sys
+from app.batch.startup import load_kernels_without_the_compiler
+from core.warmup import load_kernels
+load_kernels_without_the_compiler()
+load_kernels()
+assert "numba.np.polynomial" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_an_input_is_never_overwritten(edgecut):

@@ -253,5 +253,7 @@ def test_it_fits_a_phone_in_light_and_dark(playground, scheme, is_dark):
     choose(playground, "ncut")
     settled(playground)
     assert playground.evaluate("document.documentElement.scrollWidth") == 340
+    playground.locator("#field-radius").scroll_into_view_if_needed()
+    expect(playground.locator("#result img")).to_be_in_viewport(ratio=1)
     ground = playground.evaluate("getComputedStyle(document.body).backgroundColor")
     assert (int(re.findall(r"\d+", ground)[0]) < 64) == is_dark

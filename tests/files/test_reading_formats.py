@@ -234,6 +234,22 @@ def test_a_hyperstack_has_channels_and_pages(axes, options):
     assert np.array_equal(file.source.pixels, np.moveaxis(stack[1, 2], 0, 2))
 
 
+def test_ome_planes_are_taken_from_where_the_metadata_puts_them():
+    stack = noise((2, 9, 13))
+    description = (
+        '<OME><Image><Pixels DimensionOrder="XYZCT" SizeC="2" SizeZ="1" SizeT="1">'
+        '<TiffData FirstC="1" IFD="0"/><TiffData FirstC="0" IFD="1"/></Pixels></Image></OME>'
+    )
+    data = by_tifffile(stack, description=description, metadata=None)
+    assert np.array_equal(decoded(data), np.dstack(stack[::-1]))
+
+
+@pytest.mark.parametrize("metadata", [{}, {"axes": "YXC"}])
+def test_channels_saved_last_by_tifffile_are_channels(metadata):
+    pixels = noise((9, 13, 2), np.uint16)
+    assert np.array_equal(decoded(by_tifffile(pixels, metadata=metadata)), pixels)
+
+
 @pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}])
 def test_rgb_stays_rgb_in_microscopy_files(options):
     source = opened(by_tifffile(RGB, **options)).source

@@ -20,8 +20,6 @@ from core.arrays import Array
 from core.machine import available_cpus
 from core.source import Layout
 
-# Readers of the data sets that span files are off: an upload must not name files to open.
-ONE_FILE = {"_multifile": False, "is_mmstack": False, "is_ndtiff": False, "is_ndpi": False}
 LARGEST_PADDED_TILE = 4096 * 4096
 
 # Its remarks are about metadata. What matters to the pixels is checked here.
@@ -63,7 +61,8 @@ PICTURES: dict[int, Callable[[bytes], int]] = {
 
 
 def read(data: bytes, page: int | None) -> Header:
-    tiff = TiffFile(io.BytesIO(data), **ONE_FILE)  # type: ignore[arg-type]
+    # Told nothing, it would walk or invent all the pages of these microscopes' files at once.
+    tiff = TiffFile(io.BytesIO(data), is_lsm=False, is_ndpi=False, is_scanimage=False)
     pages = pages_of(tiff, data)
     by_rows = holds_one_row_per_page(tiff, pages)
     if by_rows:

@@ -1,47 +1,54 @@
-"""Which of a TIFF's directories make up each page, with its channels."""
+"""Which of a TIFF's directories make up each page, with its channels.
 
+tifffile's own series are not used: they open the files that metadata names, and allocate for as
+many planes as it claims.
+"""
+
+import json
 import math
-import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
-from tifffile import TiffFile, TiffPageSeries
+from tifffile import TiffFile
 
 from app.files.formats.header import CUT_SHORT, MOST_PAGES, UnsupportedError
+from core.arrays import Array
+
+Pages = list[list[int]]  # the directories of each page: one, or one for each channel
 
 SUBFILE_TYPE, THUMBNAIL_OR_MASK = 254, 0b101
 OLD_SUBFILE_TYPE, OLD_THUMBNAIL = 255, 2
 MOST_TRAILING_CHANNELS = 16
 
 
-def pages_of(tiff: TiffFile, data: bytes) -> list[list[int]]:
-    """Return the directories of each page: one, or one for each channel."""
+def pages_of(tiff: TiffFile, data: bytes) -> Pages:
     try:
         extras = list(islice(_extras(tiff, data), MOST_PAGES + 1))
     except struct.error:
         raise ValueError(CUT_SHORT) from None
-    if len(extras) > MOST_PAGES:
+    count = len(extras)
+    if count > MOST_PAGES:
         raise UnsupportedError(f"more than {MOST_PAGES:,} pages")
-    if _planes_declared(tiff) > len(extras) and tiff.is_imagej and not tiff.is_ome:
-        raise ValueError("it holds fewer planes than it declares")
-    if _names_its_channels(tiff) and _planes_declared(tiff) <= 4 * len(extras):
-        stacks = [_stack(series) for series in tiff.series]
-        if all(stacks):
-            return [page for stack in stacks for page in stack if not extras[page[0]]]
     if all(extras) and tiff.pages.first.subifds:
         raise UnsupportedError("a camera's raw data")
-    return [[index] for index, extra in enumerate(extras) if not extra or all(extras)]
+    pages = _ome_pages(tiff, count) or _imagej_pages(tiff, count) or _array_pages(tiff, count)
+    pages = pages or [[index] for index in range(count)]
+    return [page for page in pages if not extras[page[0]]] or pages
 
 
-def holds_one_row_per_page(tiff: TiffFile, pages: list[list[int]]) -> bool:
+def holds_one_row_per_page(tiff: TiffFile, pages: Pages) -> bool:
     """Spot (height, width, channels) saved by tifffile, which takes the last two for a page."""
-    first = tiff.pages.first
-    narrow = first.imagewidth <= MOST_TRAILING_CHANNELS
-    shape = [len(pages), first.imagelength, first.imagewidth]
-    described = first.shaped_description == f'{{"shape": {shape}}}'
-    return described and narrow and first.imagewidth < min(shape[:2])
+    first, array = tiff.pages.first, _saved_array(tiff)
+    height, width, channels = shape = [len(pages), first.imagelength, first.imagewidth]
+    if array.get("shape") != shape:
+        return False
+    if "axes" in array:
+        return array["axes"] in ("YXC", "YXS")
+    return channels <= MOST_TRAILING_CHANNELS and channels < min(height, width)
 
 
 def _extras(tiff: TiffFile, data: bytes) -> Iterator[bool]:
@@ -65,32 +72,68 @@ def _extras(tiff: TiffFile, data: bytes) -> Iterator[bool]:
         (at,) = struct.unpack_from(form.offsetformat, data, tags + count * form.tagsize)
 
 
-def _names_its_channels(tiff: TiffFile) -> bool:
-    shaped = tiff.pages.first.shaped_description or ""
-    return tiff.is_ome or tiff.is_imagej or bool(re.search(r'"axes": "\w*C', shaped))
-
-
-def _planes_declared(tiff: TiffFile) -> int:
-    """Count the planes that ImageJ or OME metadata claims, before tifffile makes room for them.
-
-    OME counts an RGB plane as three.
-    """
-    if tiff.is_ome:
-        images = re.findall(r"<(?:\w+:)?Pixels\s[^<>]*", tiff.pages.first.description)
-        sizes = [re.findall(r"""Size[CZT]\s*=\s*["'](\d+)""", image) for image in images]
-        return sum(math.prod(map(int, image)) for image in sizes)
+def _imagej_pages(tiff: TiffFile, count: int) -> Pages:
     metadata = tiff.imagej_metadata or {}
-    hyperstack = math.prod(int(metadata.get(axis, 1)) for axis in ("channels", "slices", "frames"))
-    return max(hyperstack, int(metadata.get("images", 1)))
-
-
-def _stack(series: TiffPageSeries) -> list[list[int]]:
-    """Group a series' directories by page. Return nothing if some lie in other files."""
-    planes = list(series)
-    indices = [plane.index for plane in planes if plane is not None]
-    axes = series.axes[: len(series.axes) - len(series.keyframe.shape)]
-    if len(indices) != math.prod(series.shape[: len(axes)]):
+    planes, channels = int(metadata.get("images", 1)), int(metadata.get("channels", 1))
+    if planes > count:
+        raise ValueError("it holds fewer planes than it declares")
+    if channels < 2 or count % channels:
         return []
-    grid = np.reshape(indices, series.shape[: len(axes)])
-    grid = np.moveaxis(grid, axes.index("C"), -1) if "C" in axes else grid[..., None]
+    return _grouped(np.arange(count), (-1, channels), "IC")
+
+
+def _saved_array(tiff: TiffFile) -> dict[str, Any]:
+    """Return the shape, and perhaps the axes, that tifffile notes when it saves an array."""
+    description = tiff.pages.first.shaped_description or ""
+    return dict(json.loads(description)) if description.startswith("{") else {}
+
+
+def _array_pages(tiff: TiffFile, count: int) -> Pages:
+    array = _saved_array(tiff)
+    axes = array.get("axes", "")[: -len(tiff.pages.first.shape)]
+    shape = array.get("shape", [])[: len(axes)]
+    is_whole = "C" in axes and len(shape) == len(axes) and math.prod(shape) == count
+    return _grouped(np.arange(count), shape, axes) if is_whole else []
+
+
+def _ome_pages(tiff: TiffFile, count: int) -> Pages:
+    """Return nothing unless every plane that the metadata describes is in this file."""
+    if not tiff.is_ome:
+        return []
+    root, pages = ElementTree.fromstring(tiff.pages.first.description), []
+    for image in root.iterfind("{*}Image/{*}Pixels"):
+        sizes = {axis: int(image.get(f"Size{axis}", 1)) for axis in "CZT"}
+        for channel in islice(image.iterfind("{*}Channel"), 1):
+            sizes["C"] //= int(channel.get("SamplesPerPixel", 1))  # RGB lies in one directory
+        if not 0 < math.prod(sizes.values()) <= count:
+            return []
+        axes = image.get("DimensionOrder", "XYCZT")[:1:-1]
+        shape = [sizes[axis] for axis in axes]
+        directories = _ome_directories(image, root.get("UUID"), shape, axes)
+        if len(directories) < math.prod(shape):
+            return []
+        pages += _grouped(np.array([directories[at] for at in sorted(directories)]), shape, axes)
+        count -= len(directories)
+    return pages
+
+
+def _ome_directories(
+    image: ElementTree.Element, uuid: str | None, shape: list[int], axes: str
+) -> dict[int, int]:
+    """Return the directory of each plane that is in this file, by its place in the image."""
+    directories: dict[int, int] = {}
+    for run in image.iterfind("{*}TiffData"):
+        if uuid and run.findtext("{*}UUID", uuid).strip() != uuid:
+            continue
+        start = int(np.ravel_multi_index([int(run.get(f"First{axis}", 0)) for axis in axes], shape))
+        length = int(run.get("PlaneCount", 1 if "IFD" in run.attrib else MOST_PAGES))
+        for step in range(min(length, math.prod(shape) - start)):
+            if start + step in directories:
+                return {}
+            directories[start + step] = int(run.get("IFD", 0)) + step
+    return directories
+
+
+def _grouped(directories: Array, shape: Sequence[int], axes: str) -> Pages:
+    grid = np.moveaxis(directories.reshape(shape), axes.index("C"), -1)
     return list(grid.reshape(-1, grid.shape[-1]).tolist())
