@@ -1,8 +1,8 @@
 """Moving the borders of an enlarged label map from the edges of cells to those of the image.
 
 Each pixel near a border weighs its colour against the labels around it. It moves to another
-label only if it touches that label and leaves its own in one piece, so no speck appears, no
-label vanishes, and connected regions stay so.
+label only if it touches that label and leaves its own in one piece, so no speck appears and
+connected regions stay so. Where labels are classes, decisive evidence may also cut or end a piece.
 """
 
 from typing import NamedTuple
@@ -60,6 +60,21 @@ def snap(labels: Labels2, coarse: Labels2, image: Image, connected: bool) -> Non
     # A band reads the rows next to it, so neighbouring bands take turns.
     for turn in range(2):
         in_parallel(snap_band, cells.bands()[turn::2])
+    if not connected:
+        _keep_every_label(labels, coarse, cells)
+
+
+def _keep_every_label(labels: Labels2, coarse: Labels2, cells: Cells) -> None:
+    """Give a label one pixel of its first cell, if it holds the centre of none of its cells."""
+    ys, xs = ((limits[:-1] + limits[1:]) // 2 for limits in (cells.tops, cells.lefts))
+    doubtful = np.bincount(coarse.ravel()) > 0
+    doubtful[coarse[labels[np.ix_(ys, xs)] == coarse]] = doubtful[0] = False
+    firsts = np.flatnonzero(doubtful[coarse])
+    for first in firsts[np.unique(coarse.ravel()[firsts], return_index=True)[1]]:
+        row, column = divmod(first, coarse.shape[1])
+        cell = labels[slice(*cells.tops[row : row + 2]), slice(*cells.lefts[column : column + 2])]
+        if not (cell == coarse[row, column]).any():
+            cell.flat[np.flatnonzero(cell)[:1]] = coarse[row, column]
 
 
 @kernel
@@ -228,5 +243,5 @@ def _may_move(labels: Labels2, y: int, x: int, label: int, odds: float, may_cut:
         side, corner, next_side = sides[turn], corners[turn], sides[(turn + 1) % 4]
         votes += int(side == label) + int(corner == label) - int(side == own) - int(corner == own)
         pieces += (side == own) & ((corner != own) | (next_side != own))
-    stays_whole = pieces == 1 or (pieces > 1 and may_cut and odds > DECISIVE)
+    stays_whole = pieces == 1 or (may_cut and odds > DECISIVE)
     return stays_whole and odds + AGREEMENT * votes > 0

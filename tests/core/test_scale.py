@@ -100,6 +100,23 @@ def test_no_label_is_lost_invented_or_cut(height, width, nodes, seed):
     assert labels.shape == (height, width)
     assert np.array_equal(np.unique(labels), np.unique(coarse))
     assert label(labels, connectivity=1).max() == coarse.max()
+    as_classes = enlarge_labels(coarse.astype(np.uint32), image_of(pixels > 0.5))
+    assert np.array_equal(np.unique(as_classes), np.unique(coarse))
+
+
+def test_a_class_that_only_mixed_cells_took_leaves_the_border():
+    truth = shapes(300, 400)
+    pixels = np.array([0, 20, 250, 120, 180], np.uint8)[truth]
+    coarse = majority(truth, (30, 40))
+    means = pixels.reshape(30, 10, 40, 10).mean(axis=(1, 3))
+    coarse[:16, :22][np.abs(means[:16, :22] - 135) < 40] = 3
+    assert np.array_equal(enlarge_labels(coarse, image_of(pixels)), truth)
+
+
+def test_a_class_without_support_keeps_a_pixel():
+    coarse = np.repeat(np.array([[1, 1, 3, 2, 2]], np.uint32), 5, axis=0)
+    labels = enlarge_labels(coarse, image_of(np.indices((50, 50))[1] >= 25))
+    assert np.bincount(labels.ravel())[3] == 1
 
 
 def test_a_thin_gap_in_the_data_strands_no_pixels():
