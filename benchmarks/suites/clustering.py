@@ -3,6 +3,7 @@
 edgecut starts from the 8-bit image. Rivals that cluster points get theirs ready in CIELAB.
 """
 
+import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +12,7 @@ import cv2
 import faiss
 import numpy as np
 import tifffile
+from PIL import Image
 from skimage.filters import threshold_multiotsu, threshold_otsu
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
@@ -18,7 +20,7 @@ from sklearn.mixture import GaussianMixture
 import core
 from benchmarks.bsds import Score, samples
 from benchmarks.data import folder, large_photo, small_photos
-from benchmarks.harness import Row, race
+from benchmarks.harness import Row, race, timed
 from core.arrays import Array
 
 FULL_SIZE = {"max_nodes": 120_000_000}
@@ -150,6 +152,18 @@ def mixture_scores() -> Iterator[str]:
         yield f"Nuclei, {name}: Dice {dice:.3f}"
 
 
+def default_costs(photo: Array) -> Iterator[str]:
+    for size in ((2000, 1500), (4000, 3000)):
+        image = np.array(Image.fromarray(photo).resize(size))
+        for method in (core.threshold, core.kmeans, core.meanshift, core.mixture):
+            tracemalloc.start()
+            assert method(image).labels.all()
+            peak = tracemalloc.get_traced_memory()[1] >> 20
+            tracemalloc.stop()
+            seconds, _ = timed(lambda method=method, image=image: method(image).labels)
+            yield f"{method.name}, {size[0]}×{size[1]}: {seconds * 1000:.0f} ms, {peak} MiB"
+
+
 def rows() -> Iterator[Row | str]:
     small, large = [Photo.of(one) for one in small_photos()], [Photo.of(large_photo())]
     yield from kmeans_rows("0.15 MP", small)
@@ -159,5 +173,6 @@ def rows() -> Iterator[Row | str]:
     yield meanshift_row("0.15 MP", [one.pixels for one in small])
     yield meanshift_row("8 MP", [one.pixels for one in large])
     yield mixture_row(small)
+    yield from default_costs(large[0].pixels)
     yield from shortcut_scores()
     yield from mixture_scores()

@@ -79,11 +79,9 @@ def threshold(image: Image, parameters: ThresholdParameters) -> ThresholdResult:
     bins = histogram(plane, image.valid)
     cuts = bins.cuts(optimal_starts(bins.means, bins.counts, k))
     found = [float(cut) / full_scale for cut in cuts]
-    complete = 0 < len(found) == k - 1
-    estimates = {"k": None, "thresholds": tuple(found)} if complete else {"k": k}
     return ThresholdResult(
         image=image,
-        parameters=parameters.resolved(**estimates),
+        parameters=parameters.resolved(k=k),
         warnings=shortfall(min(len(bins.means), k), k),
         thresholds=found,
     )

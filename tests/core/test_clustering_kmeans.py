@@ -125,3 +125,8 @@ def test_an_empty_interval_keeps_its_label():
     options = {"thresholds": [50, 100], "full_scale": 1}
     assert core.threshold(image, **options).labels.tolist() == [[1, 3]]
     assert core.threshold(image, background="darkest", **options).labels.tolist() == [[0, 3]]
+
+
+def test_found_thresholds_leave_no_gap_after_the_background():
+    image = np.array([[0, 200]], np.uint8)
+    assert core.threshold(image, background="darkest").labels.tolist() == [[0, 1]]

@@ -28,7 +28,10 @@ def slow_modes(image, valid, spatial, bandwidth, kernel, path=0.0, basin=0.0):
         for _ in range(100):
             offsets = points - point
             shift = np.average(offsets, axis=0, weights=WEIGHTS[kernel](offsets))
-            point, arrived = point + shift, np.linalg.norm(shift) < (0.07 if path or basin else 0.01)
+            point, arrived = (
+                point + shift,
+                np.linalg.norm(shift) < (0.07 if path or basin else 0.01),
+            )
             distances = np.linalg.norm(offsets, axis=1)
             near = distances < np.minimum(gaps, max(path, basin * arrived))
             gaps[near], owned[near] = distances[near], True
