@@ -84,7 +84,7 @@ def _inflated(start: list[memoryview], compressed: list[memoryview], layout: Lay
 
 
 def _chunk(kind: bytes, content: bytes | memoryview) -> list[bytes | memoryview]:
-    checksum = imagecodecs.deflate_crc32(content, imagecodecs.deflate_crc32(kind))
+    checksum = imagecodecs.deflate_crc32(content, imagecodecs.deflate_crc32(kind))  # type: ignore[arg-type]
     return [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]
 
 
