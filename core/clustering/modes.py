@@ -22,6 +22,7 @@ BLUR = 0.19
 TUNED_WINDOW = 8.0**2
 HALF_WEIGHT_AREA = 70.0
 FRAGMENT_AREA = 0.5
+SHADING = 1.2  # range bandwidths per spatial bandwidth; a step of one bandwidth gives 2.1
 FULL_CLUTTER = 0.12  # the share of cells in fragments from which merging has its whole strength
 SALIENT = 0.25
 SALIENT_IN_GRAY = 0.07  # one channel shows less of a border
@@ -58,7 +59,7 @@ def regions_of(
     # Noise makes clutter too, but its borders vanish in the blur, so a lower limit removes them.
     if noise > HEAVY_NOISE * range_bandwidth / 2:
         limit /= 1 + min(_white_part(noise, grid) / range_bandwidth / HEAVY_NOISE, 1.5) ** 8
-    regions = Regions(sums, weights, HALF_WEIGHT_AREA * window)
+    regions = Regions(sums, weights, HALF_WEIGHT_AREA * window, SHADING / max(spatial_bandwidth, 3))
     hosts = merge_basins(regions, borders, (limit * LEVELS).astype(np.float32))
     return coalesce(paths._replace(labels=basins), hosts), len(areas)
 

@@ -17,6 +17,7 @@ class Regions(NamedTuple):
     sums: Doubles2  # by label: its weighted modes in bandwidths, summed, and then its area
     weights: Floats1  # by channel
     half_weight_area: float  # a border between regions of twice this area counts half
+    shading: float  # the steepest slope that is no edge, in range bandwidths per cell
 
 
 @kernel
@@ -54,9 +55,9 @@ def merge_basins(regions: Regions, borders: Borders, levels: Floats1) -> Labels1
 def _salience(regions: Regions, one: int, other: int, totals: Floats2, border: int) -> np.float32:
     """How much a border matters: its contrast, its sharpness, the areas, and how short it is.
 
-    Between like modes it is 0.
+    It is 0 between like modes, and where shading alone sets them apart.
     """
-    sums, weights, half_weight_area = regions
+    sums, weights, half_weight_area, shading = regions
     first, second = sums[one, len(weights)], sums[other, len(weights)]
     gap, contrast, share = 0.0, 0.0, 1 / (first * second)
     for channel in range(len(weights)):
@@ -66,7 +67,10 @@ def _salience(regions: Regions, one: int, other: int, totals: Floats2, border: i
     length, sharpness = totals[border, 0], totals[border, 1] / totals[border, 0]
     area = first * second / (first + second)
     size = area * np.sqrt(area) / ((area + half_weight_area) * length)
-    return np.float32(contrast * sharpness**2 * size if gap > LIKE_MODES**2 else 0)
+    # A short border may be that of a speck on a true edge, which one side has just taken in.
+    is_shading = sharpness**2 < shading**2 * min(contrast, 1.0) and length**2 > area / 2
+    is_edge = gap > LIKE_MODES**2 and not is_shading
+    return np.float32(contrast * sharpness**2 * size if is_edge else 0)
 
 
 @step

@@ -98,6 +98,20 @@ def test_the_bandwidth_decides_whether_a_faint_step_is_a_border():
     assert core.meanshift(image, range_bandwidth=0.3).region_count == 1
 
 
+@pytest.mark.parametrize("options", [{}, {"spatial_bandwidth": 8, "range_bandwidth": 0.12}])
+def test_specks_of_noise_do_not_bridge_an_edge(options):
+    image, truth = blocks(4, 1, noise=0.1, side=100)
+    assert np.mean(core.meanshift(image.clip(0, 1), **options).labels == truth) > 0.99
+
+
+@pytest.mark.parametrize("side", [60, 200])
+def test_shading_is_not_cut_into_bands(side):
+    ramp = np.tile(np.linspace(0, 1, side), (side, 1))
+    assert core.meanshift(ramp).region_count == 1
+    ramp[side // 2 :] += 0.3
+    assert core.meanshift(ramp).region_count == 2
+
+
 @pytest.mark.parametrize("max_nodes", [250_000, 2000])
 def test_regions_are_connected_large_enough_and_in_reading_order(max_nodes):
     result = core.meanshift(clouds((90, 120), 3), min_size=40, max_nodes=max_nodes)
