@@ -107,6 +107,15 @@ class Capacity:
             "too many calls wait for a worker (with `Prefer: respond-async` they would queue)",
         )
 
+    @contextmanager
+    def more_memory(self, memory: int) -> Iterator[None]:
+        """Hold more, for work that is under way. Waiting could deadlock, so it refuses."""
+        self.refuse_if_never_fits(memory)
+        with self.memory.if_free(memory) as held:
+            if not held:
+                raise self.memory.exhausted()
+            yield
+
     def refuse_if_never_fits(self, memory: int) -> None:
         if memory > self.memory.total:
             raise Problem(
@@ -114,6 +123,6 @@ class Capacity:
                 "not_enough_memory",
                 f"This needs about {memory // MEBIBYTE:,} MiB, and the server has "
                 f"{self.memory.total // MEBIBYTE:,} MiB for work (EDGECUT_MAX_MEMORY). "
-                "Send a smaller image, or ask for fewer outputs or a lower `max_nodes`.",
+                "Send a smaller image, or ask for fewer outputs, labels or nodes.",
                 "image",
             )

@@ -1,8 +1,8 @@
 """From an upload and its fields to output files. The API, the worker and `edgecut run` share it."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,8 +71,13 @@ class Task:
             result: Result[Any] = self.method.solve(image, self.options.parameters)
         return result
 
-    def render(self, result: Result[Any], names: Sequence[str]) -> dict[str, bytes]:
-        """Return each named output as a file."""
+    def render(
+        self,
+        result: Result[Any],
+        names: Sequence[str],
+        reserve: Callable[[int], AbstractContextManager[Any]] = nullcontext,
+    ) -> dict[str, bytes]:
+        """Return each named output as a file, holding `reserve(bytes)` for what `memory` omits."""
         with self.timing("compute"):
             for name in names:
                 for layer in self.outputs[name].layers:
@@ -80,7 +85,8 @@ class Task:
         subject = Subject(
             self.order.method, result, self.file.describe(), self.order.file_name, self.options.page
         )
-        with self.timing("encode"):
+        unforeseen = sum(self.outputs[name].memory(subject) for name in names)
+        with reserve(unforeseen), self.timing("encode"):
             return {name: self.outputs[name].render(subject) for name in names}
 
     @contextmanager

@@ -12,7 +12,7 @@ from typing import ParamSpec, TypeVar
 from starlette.requests import Request
 
 from app import metrics
-from app.api.responses import Download
+from app.api.responses import Download, download
 from app.errors import Problem
 from app.jobs.database import CONNECTIONS
 from app.jobs.job import Job
@@ -45,9 +45,7 @@ class Desk:
         """Do something that waits for the database or storage."""
         return await _in_thread(self._filing, lambda: action(*args, **kw))
 
-    async def examine(
-        self, request: Request, order: Order, solve: Callable[[Task], Download] | None
-    ) -> Task | Download:
+    async def examine(self, request: Request, order: Order, *, solve: bool) -> Task | Download:
         """Check an order. If there is room to `solve` it now, do so, sparing a change of thread."""
 
         def work() -> Task | Download:
@@ -55,12 +53,18 @@ class Desk:
             memory = task.memory(task.options.outputs)
             capacity.refuse_if_never_fits(memory)
             with capacity.threads.if_free(1) as thread, capacity.memory.if_free(memory) as room:
-                return solve(task) if solve and thread and room else task
+                return self.solve(task) if solve and thread and room else task
 
         answer = await _in_thread(self._computing, work)
         if isinstance(answer, Download):
             self.hold(request, len(answer.body))
         return answer
+
+    def solve(self, task: Task) -> Download:
+        """Answer in this thread."""
+        response = download(task, task.solve(), task.options.outputs, self.capacity)
+        metrics.COMPUTE_SECONDS.labels(task.order.method).observe(task.seconds["compute"])
+        return response
 
     async def compute(
         self,

@@ -88,7 +88,7 @@ async def render_job(
         if cut:
             with task.timing("compute"):
                 result = result.recut(**cut)
-        return download(task, result, names)
+        return download(task, result, names, desk.capacity)
 
     return await desk.compute(request, task.memory(names), render, patience)
 

@@ -7,12 +7,11 @@ from fastapi import APIRouter, Request, Response
 from starlette.background import BackgroundTask
 from starlette.requests import ClientDisconnect
 
-from app import metrics
 from app.api.desk import PATIENCE_SECONDS, Desk, desk_of
 from app.api.headers import idempotency_key, preferences, preferred_wait, query
 from app.api.jobs import job_response, job_url, render_job
 from app.api.openapi import method_operation
-from app.api.responses import Download, download
+from app.api.responses import Download
 from app.api.uploads import read_order
 from app.errors import REFUSALS, Problem, as_problem
 from app.jobs.job import Job
@@ -34,7 +33,7 @@ def _add_method(router: APIRouter, route: Route) -> None:
             request, route.name, settings.max_upload_bytes, desk.capacity.transfers
         )
         as_job = "respond-async" in preferences(request)
-        task = await desk.examine(request, order, None if as_job or route.slow else _solve_here)
+        task = await desk.examine(request, order, solve=not (as_job or route.slow))
         if isinstance(task, Download):
             return task
         if as_job:
@@ -43,14 +42,8 @@ def _add_method(router: APIRouter, route: Route) -> None:
             async with desk.capacity.waiting_calls.reserved(1, PATIENCE_SECONDS):
                 return await _wait_for_worker(desk, request, task)
         return await desk.compute(
-            request, task.memory(task.options.outputs), lambda: _solve_here(task)
+            request, task.memory(task.options.outputs), lambda: desk.solve(task)
         )
-
-
-def _solve_here(task: Task) -> Download:
-    response = download(task, task.solve(), task.options.outputs)
-    metrics.COMPUTE_SECONDS.labels(task.order.method).observe(task.seconds["compute"])
-    return response
 
 
 async def _accept(desk: Desk, request: Request, task: Task) -> Response:

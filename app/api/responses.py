@@ -7,6 +7,7 @@ from typing import Any
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from app.capacity import Capacity
 from app.errors import Problem
 from app.files.outputs import zipped
 from app.pipeline import Task
@@ -29,9 +30,9 @@ class Download(Response):
             await self.background()
 
 
-def download(task: Task, result: Result[Any], names: Sequence[str]) -> Download:
+def download(task: Task, result: Result[Any], names: Sequence[str], capacity: Capacity) -> Download:
     """Render one output, or a ZIP of several."""
-    files = task.render(result, names)
+    files = task.render(result, names, capacity.more_memory)
     if len(names) == 1:
         name = names[0]
         content, media_type = files[name], task.outputs[name].media_type

@@ -13,7 +13,7 @@ from core import machine
 from tests.calls import ASYNC, encoded, fields_named, noise, png_claiming, post, problem, stored
 from tests.servers import Server, eventually
 
-CANNY = "/v1/edges/canny"
+CANNY, KMEANS = "/v1/edges/canny", "/v1/segments/kmeans"
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +65,11 @@ def test_a_small_machine_refuses_what_cannot_fit_and_sheds_the_excess(tmp_path):
         client = server.client
         huge = post(client, CANNY, encoded(np.zeros((9000, 9000), np.uint8)))
         assert "EDGECUT_MAX_MEMORY" in problem(huge, 413, "not_enough_memory")["detail"]
+
+        # A header cannot tell that an image will fall into half a million regions.
+        specks = {"image": encoded(noise(800)), "k": 16, "connected": True}
+        assert post(client, KMEANS, **specks, output="labels.tiff").status_code == 200
+        problem(post(client, KMEANS, **specks, output="coco.json"), 413, "not_enough_memory")
 
         image = encoded(noise(64)).ljust(6 * 2**20, b"\0")
 

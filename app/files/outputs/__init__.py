@@ -8,6 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from app.files.outputs import arrays, coco, geojson, pictures, plots, reports, sheets, table
+from app.files.outputs.limits import listing_memory
 from app.files.outputs.plots import warm_up
 from app.files.outputs.subject import Subject
 from core.regions.segmentation import Segmentation
@@ -23,6 +24,8 @@ class Output:
     media_type: str
     layers: tuple[str, ...]  # the attributes of the result that it reads
     render: Callable[[Subject], bytes]
+    # Bytes that it needs for what it lists, which no header can foretell.
+    memory: Callable[[Subject], int] = lambda _: 0
 
 
 # A layer that is not here is drawn from black at 0 to white at its largest value.
@@ -43,9 +46,9 @@ OF_REGIONS = {
     "overlay.png": Output(PNG, ("labels",), pictures.regions_overlay),
     "mean.png": Output(PNG, ("labels",), pictures.mean),
     "boundaries.png": Output(PNG, ("labels",), pictures.borders),
-    "regions.csv": Output("text/csv", ("labels",), table.render),
-    "regions.geojson": Output("application/geo+json", ("runs",), geojson.render),
-    "coco.json": Output(JSON, ("labels",), coco.render),
+    "regions.csv": Output("text/csv", ("labels",), table.render, listing_memory),
+    "regions.geojson": Output("application/geo+json", ("runs",), geojson.render, listing_memory),
+    "coco.json": Output(JSON, ("labels",), coco.render, listing_memory),
 }
 
 OF_GRAPHS = {
