@@ -6,9 +6,9 @@ Work is divided by the size of the job, never by the number of threads, so resul
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -17,40 +17,78 @@ from core.machine import available_cpus
 
 Item = TypeVar("Item")
 Returned = TypeVar("Returned")
+Offer = tuple[Callable[[], None], threading.Lock]
 
 SMALLEST_BAND = 32_768  # pixels; waking a thread costs about as much as filtering these
 MOST_BANDS = 16
 
 
+class _Pool:
+    """Helpers that sleep until work is offered. Futures would cost as much as a small image."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self._offers: SimpleQueue[Offer | None] = SimpleQueue()
+        self._unstarted = iter(range(size))
+
+    def offer(self, work: Callable[[], None]) -> threading.Lock:
+        """Return a lock that a helper holds while it works. Taking it first withdraws the offer."""
+        if (number := next(self._unstarted, None)) is not None:
+            threading.Thread(target=self._serve, name=f"kernel_{number}", daemon=True).start()
+        claim = threading.Lock()
+        self._offers.put((work, claim))
+        return claim
+
+    def close(self) -> None:
+        for _ in range(self.size):
+            self._offers.put(None)
+
+    def _serve(self) -> None:
+        while offer := self._offers.get():
+            work, claim = offer
+            if claim.acquire(blocking=False):
+                work()
+                claim.release()
+            del offer, work  # or a sleeping helper would keep the last call's arrays
+
+
+_pool = _Pool(available_cpus() - 1)
+
+
 def use_threads(count: int) -> None:
     """Set how many threads one call may use, its own included."""
-    global _pool, _helpers
-    _pool, _helpers = ThreadPoolExecutor(max(count - 1, 1), "kernel"), count - 1
+    global _pool
+    _pool.close()
+    _pool = _Pool(count - 1)
 
 
-_pool: ThreadPoolExecutor
-_helpers: int
-use_threads(available_cpus())
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: use_threads(_helpers + 1))
+    os.register_at_fork(after_in_child=lambda: use_threads(_pool.size + 1))
 
 
 def in_parallel(work: Callable[[Item], Returned], items: Iterable[Item]) -> list[Returned]:
     """Return `[work(item) for item in items]`, computed by this thread and any idle helpers."""
-    tasks = list(enumerate(items))
-    pending = iter(tasks)
-    results: list[Any] = [None] * len(tasks)
+    results: list[Any] = list(items)
+    pending = iter(list(enumerate(results)))
+    errors: list[BaseException] = []
 
     def drain() -> None:
-        for index, item in pending:
-            results[index] = work(item)
+        try:
+            for index, item in pending:
+                if not errors:
+                    results[index] = work(item)
+        except BaseException as error:
+            errors.append(error)
 
-    helpers = [_pool.submit(drain) for _ in range(min(_helpers, len(tasks) - 1))]
+    claims = [_pool.offer(drain) for _ in range(min(_pool.size, len(results) - 1))]
     drain()
-    for helper in helpers:
-        # One that has not started is busy with another call, and nothing is left for it.
-        if not helper.cancel():
-            helper.result()
+    for claim in claims:
+        claim.acquire()  # waits only for a helper that has begun, so calls may nest
+    if errors:
+        try:
+            raise errors[0]
+        finally:
+            errors.clear()  # a cycle through the traceback would keep the call's arrays
     return results
 
 

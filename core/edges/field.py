@@ -26,7 +26,7 @@ LARGEST_SIGMA, LARGEST_ESTIMATE = 50.0, 6.0
 ROWS_PER_REACH = 24  # in a band, which also has to convert the rows within reach on both sides
 # Work is counted in taps applied to one pixel.
 ROW_COST = 8  # all but the taps
-HEAD_START = 500_000  # what a thread does while another wakes
+HEAD_START = 330_000  # what a thread does while another wakes
 
 
 class Field(NamedTuple):

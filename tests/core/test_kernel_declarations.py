@@ -1,5 +1,8 @@
 import re
 import threading
+import time
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +10,7 @@ import pytest
 
 import core
 from core.cues.color import fill_features
-from core.threads import bands, in_parallel
+from core.threads import available_cpus, bands, in_parallel, use_threads
 
 
 def test_a_kernel_refuses_an_undeclared_type_instead_of_compiling():
@@ -42,3 +45,33 @@ def test_an_error_in_any_thread_reaches_the_caller():
 
     with pytest.raises(ZeroDivisionError):
         in_parallel(work, range(16))
+
+
+@pytest.fixture
+def four_threads():
+    use_threads(4)
+    yield
+    use_threads(available_cpus())
+
+
+def test_every_helper_works_and_outlives_an_error(four_threads):
+    together = threading.Barrier(4, timeout=20)
+    with pytest.raises(ZeroDivisionError):
+        in_parallel(lambda _: together.wait() / 0, range(4))
+    assert sorted(in_parallel(lambda _: together.wait(), range(4))) == [0, 1, 2, 3]
+
+
+def test_callers_share_the_helpers_and_get_their_own_answers(four_threads):
+    def call(n):
+        return in_parallel(lambda m: time.sleep(0) or sum(in_parallel(abs, [n, m])), range(8))
+
+    with ThreadPoolExecutor(6) as callers:
+        assert list(callers.map(call, range(200))) == [[*range(n, n + 8)] for n in range(200)]
+
+
+def test_sleeping_helpers_keep_no_arrays(four_threads):
+    together, freed, array = threading.Barrier(4, timeout=20), threading.Event(), np.zeros(4)
+    weakref.finalize(array, freed.set)
+    in_parallel(lambda _, held=array: together.wait(), range(4))
+    del array
+    assert freed.wait(20)
