@@ -45,7 +45,6 @@ Labels1 = Annotated[NDArray[np.uint32], Axes(1)]
 Labels2 = Annotated[NDArray[np.uint32], Axes(2)]
 
 Bits2 = Annotated[NDArray[np.uint64], Axes(2)]  # 64 pixels to an item
-Bits3 = Annotated[NDArray[np.uint64], Axes(3)]
 
 Mask1 = Annotated[NDArray[np.bool_], Axes(1)]
 Mask2 = Annotated[NDArray[np.bool_], Axes(2)]

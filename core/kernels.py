@@ -83,6 +83,12 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**options, **OPTIONS)(function))
 
 
+def uncounted(function: Function) -> Function:
+    """Mark a step that neither makes nor returns arrays, to spare it atomic reference counts."""
+    function.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
+    return function
+
+
 def _numba_types(hint: Any) -> list[Any]:
     """Return the Numba types that an annotation allows."""
     if get_origin(hint) is Annotated:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Doubles2, Floats1, Floats2, Floats3, Labels1, Labels2
-from core.kernels import inline, kernel
-from core.lanes import uncounted
+from core.kernels import inline, kernel, uncounted
 from core.regions.runs import Runs, touching
 from core.regions.union_find import union
 from core.threads import bands, in_parallel

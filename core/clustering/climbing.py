@@ -21,8 +21,7 @@ from core.clustering.window import (
     claim,
     mean_offset,
 )
-from core.kernels import inline, kernel
-from core.lanes import uncounted
+from core.kernels import inline, kernel, uncounted
 from core.progress import report
 from core.threads import bands, in_parallel, over_bands
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from core.arrays import Doubles3, Floats1, Floats2, Floats3, Labels2, Mask2
 from core.clustering.exponential import exp, log
-from core.kernels import inline, kernel
-from core.lanes import LANES, Lanes, fill, lane_sum, load, pack, store, uncounted, where
+from core.kernels import inline, kernel, uncounted
+from core.lanes import LANES, Lanes, fill, lane_sum, load, pack, store, where
 from core.threads import bands, in_parallel, over_bands
 
 NEGLIGIBLE = 1e-7  # a posterior that adds nothing to its class's moments

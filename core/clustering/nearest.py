@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Array, Doubles2, Floats1, Floats2, Floats3, Labels1
-from core.kernels import inline, kernel, step
+from core.kernels import inline, kernel, step, uncounted
 from core.lanes import (
     LANES,
     Lanes,
@@ -14,7 +14,6 @@ from core.lanes import (
     pack,
     store,
     store_within,
-    uncounted,
     where,
 )
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from core.arrays import Doubles2, Floats1, Floats2, Labels1
 from core.clustering.basins import Borders
-from core.kernels import inline, kernel, step
-from core.lanes import uncounted
+from core.kernels import inline, kernel, step, uncounted
 from core.regions.union_find import find, flatten, union
 
 LIKE_MODES = 0.4  # range bandwidths

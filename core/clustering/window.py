@@ -9,18 +9,8 @@ import numpy as np
 
 from core.arrays import Floats1, Floats2
 from core.clustering.exponential import exp
-from core.kernels import inline
-from core.lanes import (
-    Lanes,
-    fill,
-    lane_sum,
-    load,
-    load_within,
-    store,
-    store_within,
-    uncounted,
-    where,
-)
+from core.kernels import inline, uncounted
+from core.lanes import Lanes, fill, lane_sum, load, load_within, store, store_within, where
 
 WIDTH = 16  # lanes: one row of a window of radius 8
 COUNTING = np.arange(WIDTH, dtype=np.float32)

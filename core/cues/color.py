@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats2, Floats3, Pixels
-from core.kernels import inline, kernel, step
+from core.kernels import inline, kernel, step, uncounted
 from core.lanes import (
     LANES,
     Lanes,
@@ -14,7 +14,6 @@ from core.lanes import (
     load_within,
     store_within,
     to_bits,
-    uncounted,
     where,
 )
 

@@ -19,8 +19,7 @@ from core.edges.rows import (
     slot_of,
 )
 from core.edges.taps import gaussian_taps
-from core.kernels import inline, kernel, step
-from core.lanes import uncounted
+from core.kernels import inline, kernel, step, uncounted
 from core.threads import over_bands
 
 

@@ -19,8 +19,8 @@ from core.edges.rows import (
     new_rows,
     slot_of,
 )
-from core.kernels import inline, kernel, step
-from core.lanes import Lanes, load, sqrt, store_within, uncounted, where
+from core.kernels import inline, kernel, step, uncounted
+from core.lanes import Lanes, load, sqrt, store_within, where
 
 GX, GY, MAGNITUDE, DIRECTION = range(4)
 
@@ -107,28 +107,34 @@ def _filter_wide(raw: ReadBytes3, recipe: Filter, stream: Stream, y: int) -> Non
 @uncounted
 @inline
 def _channel_gradient(
-    recipe: Filter, stream: Stream, wide: bool, channel: int, y: int, x: int
+    recipe: Filter, stream: Stream, wide: bool, channel: int, slots: Three, x: int
 ) -> tuple[Lanes, Lanes]:
     at = MARGIN + x
     if wide:
         rows = stream.filtered
         return load(rows, (GX, channel, at), WIDE), load(rows, (GY, channel, at), WIDE)
     ring, half = stream.blurred, recipe.derive[1]
-    slots = slot_of(ring, y - 1), slot_of(ring, y), slot_of(ring, y + 1)
     centre, side = half * recipe.smooth[0], half * recipe.smooth[1]
     return three_by_three(ring.rows[:, channel], slots, (at - 1, at, at + 1), centre, side, WIDE)
 
 
 @uncounted
 @inline
+def slots_around(stream: Stream, y: int) -> Three:
+    ring = stream.blurred
+    return slot_of(ring, y - 1), slot_of(ring, y), slot_of(ring, y + 1)
+
+
+@uncounted
+@inline
 def gradient_at(
-    recipe: Filter, stream: Stream, wide: bool, y: int, x: int
+    recipe: Filter, stream: Stream, wide: bool, slots: Three, x: int
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Return gx, gy and the squared magnitude of whichever channel is strongest at each pixel."""
-    gx, gy = _channel_gradient(recipe, stream, wide, 0, y, x)
+    gx, gy = _channel_gradient(recipe, stream, wide, 0, slots, x)
     squared = gx * gx + gy * gy
     for channel in range(1, stream.halfway.shape[1]):
-        dx, dy = _channel_gradient(recipe, stream, wide, channel, y, x)
+        dx, dy = _channel_gradient(recipe, stream, wide, channel, slots, x)
         dx, dy = recipe.chroma_weight * dx, recipe.chroma_weight * dy
         rival = dx * dx + dy * dy
         stronger = rival > squared
@@ -157,8 +163,9 @@ def _angle(gy: Lanes, gx: Lanes) -> Lanes:
 def _write_row(
     recipe: Filter, stream: Stream, wide: bool, quantity: int, y: int, out: Floats2
 ) -> None:
+    slots = slots_around(stream, y)
     for x in range(0, out.shape[1], WIDE):
-        gx, gy, squared = gradient_at(recipe, stream, wide, y, x)
+        gx, gy, squared = gradient_at(recipe, stream, wide, slots, x)
         if quantity == MAGNITUDE:
             lanes = sqrt(squared)
         elif quantity == DIRECTION:

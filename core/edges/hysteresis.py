@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Bits2, Bytes2, Longs1, Longs2
+from core.arrays import Array, Bits2, Bytes2, Longs1, Longs2
 from core.edges.rows import WIDE, unsigned
-from core.kernels import inline, kernel, step
-from core.lanes import store_within, uncounted, unpack, where
+from core.kernels import inline, kernel, step, uncounted
+from core.lanes import store_within, unpack, where
 
-WORD = WIDE
+WORD = 64
+PIECE = np.dtype(f"uint{WIDE}").type  # a vector's flags; a little-endian word holds 1 to 4
 END = -1
 ONE, LAST = np.uint64(1), np.uint64(WORD - 1)
 
@@ -34,10 +35,21 @@ class Chains(NamedTuple):
 
 @uncounted
 @inline
-def mark(chains: Chains, y: int, x: int, candidates: np.uint64, strong: np.uint64) -> None:
-    """Record the word of pixels from (x, y) on."""
-    at = unsigned(y + 1), unsigned(x // WORD + 1)
-    chains.candidates[at], chains.kept[at] = candidates, strong
+def _piece_at(y: int, x: int) -> tuple[np.uint64, np.uint64]:
+    return unsigned(y + 1), unsigned(x + WORD) // unsigned(WIDE)
+
+
+@uncounted
+@inline
+def mark(pieces: tuple[Array, Array], y: int, x: int, candidates: int, strong: int) -> None:
+    """Record the vector of pixels from (x, y) on."""
+    pieces[0][_piece_at(y, x)], pieces[1][_piece_at(y, x)] = candidates, strong
+
+
+@inline
+def in_pieces(chains: Chains) -> tuple[Array, Array]:
+    """Return the candidates and the kept pixels, as `mark` takes them."""
+    return chains.candidates.view(PIECE), chains.kept.view(PIECE)
 
 
 @inline
@@ -127,7 +139,7 @@ def link_bands(chains: Chains, seams: Longs1) -> None:
 @kernel
 def draw(bits: Bits2, out: Bytes2, top: int, bottom: int) -> None:
     """Write set bits as 255, and others as 0."""
+    pieces = bits.view(PIECE)
     for y in range(top, bottom):
-        for x in range(0, out.shape[1], WORD):
-            word = bits[unsigned(y + 1), unsigned(x // WORD + 1)]
-            store_within(out, (y, x), where(unpack(word), 255, 0))
+        for x in range(0, out.shape[1], WIDE):
+            store_within(out, (y, x), where(unpack(pieces[_piece_at(y, x)]), 255, 0))

@@ -4,31 +4,42 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.arrays import Bits3, Floats2, Mask2, ReadBytes3, Shorts2
-from core.edges.gradient import Filter, Stream, advance, gradient_at, new_stream
-from core.edges.hysteresis import Chains, link_rows, mark
-from core.edges.rows import BATCH, MARGIN, WIDE, new_rows, unsigned
-from core.kernels import inline, kernel
+from core.arrays import Array, Floats2, Mask2, ReadBytes3, Shorts2
+from core.edges.gradient import (
+    Filter,
+    Stream,
+    Three,
+    advance,
+    gradient_at,
+    new_stream,
+    slots_around,
+)
+from core.edges.hysteresis import PIECE, Chains, in_pieces, link_rows, mark
+from core.edges.rows import BATCH, MARGIN, WIDE, new_rows
+from core.kernels import inline, kernel, uncounted
 from core.lanes import (
+    Flags,
     Lanes,
     at_least,
     fill,
     load,
     load_within,
     pack,
+    signed_like,
     store,
     store_upper_halves,
     store_within,
-    uncounted,
     unpack,
     where,
 )
 from core.lanes.prefetch import prefetch
 
-LEVEL, UPRIGHT, FALLING = range(3)  # which way the gradient points, if not up to the right
 COS_22_SQUARED = 0.85355339  # halfway between an axis and a diagonal
 # Squared magnitudes this close are equal, so that rounding never decides between them.
 TIE = 1 + 5e-5
+LINE_BYTES = 64
+
+Sector = tuple[Flags, Flags, Flags]  # the gradient is level, upright, or else falls to the right
 
 
 class Wanted(NamedTuple):
@@ -45,27 +56,25 @@ class Thinner(NamedTuple):
     """The latest three rows of the gradient; row y is in slot y mod 3."""
 
     squares: Floats2  # (slot, margin + x); 0 outside the image
-    sectors: Bits3  # (slot, word, LEVEL or UPRIGHT or FALLING)
+    bearings: Floats2  # likewise: gx², negated unless the gradient falls to the right
     peaks: Floats2  # the largest square on a ridge, for each lane
+    marks: tuple[Array, Array]
 
 
 @uncounted
 @inline
 def _measure_row(raw: ReadBytes3, recipe: Filter, stream: Stream, thinner: Thinner, y: int) -> None:
-    """Store each pixel's squared magnitude, and the nearest of four directions."""
-    slot, sectors = unsigned(y % 3), thinner.sectors
+    """Store each pixel's squared magnitude and its bearing."""
+    slot, blurred = y % 3, slots_around(stream, y)
     _, width, depth = raw.shape
     coming = (y + len(recipe.blur) + BATCH + 1) * width
     for x in range(0, width, WIDE):
         # Pixels are read in bursts, which would otherwise wait for main memory.
-        for line in range(depth):
-            prefetch(raw, (coming + x) * depth + line * WIDE)
-        gx, gy, squared = gradient_at(recipe, stream, False, y, x)
+        for line in range(0, depth * WIDE, LINE_BYTES):
+            prefetch(raw, (coming + x) * depth + line)
+        gx, gy, squared = gradient_at(recipe, stream, False, blurred, x)
         store(thinner.squares, (slot, MARGIN + x), squared)
-        word = unsigned(x // WIDE)
-        sectors[slot, word, LEVEL] = pack(gx * gx > COS_22_SQUARED * squared)
-        sectors[slot, word, UPRIGHT] = pack(gy * gy > COS_22_SQUARED * squared)
-        sectors[slot, word, FALLING] = pack(gx * gy > 0)
+        store(thinner.bearings, (slot, MARGIN + x), signed_like(gx * gx, gx * gy))
     _clear(thinner, y, width, width + 1)
 
 
@@ -78,35 +87,34 @@ def _clear(thinner: Thinner, y: int, start: int, stop: int) -> None:
 
 @uncounted
 @inline
-def _neighbours(thinner: Thinner, slots: tuple[int, int, int], x: int, side: int) -> Lanes:
+def _neighbours(squares: Floats2, slots: Three, at: int, sector: Sector, side: int) -> Lanes:
     """Return the squares one step across the edge: before (side −1) or after (side 1)."""
-    squares, here, other = thinner.squares, slots[1], slots[1 + side]
-    sector, at = thinner.sectors[unsigned(here), unsigned(x // WIDE)], MARGIN + x
-    falling, rising = (
-        load(squares, (other, at + side), WIDE),
-        load(squares, (other, at - side), WIDE),
-    )
-    near = where(unpack(sector[FALLING]), falling, rising)
-    near = where(unpack(sector[UPRIGHT]), load(squares, (other, at), WIDE), near)
-    return where(unpack(sector[LEVEL]), load(squares, (here, at + side), WIDE), near)
+    here, other = slots[1], slots[1 + side]
+    level, upright, falling = sector
+    near = load(squares, (other, at - side), WIDE)
+    near = where(falling, load(squares, (other, at + side), WIDE), near)
+    near = where(upright, load(squares, (other, at), WIDE), near)
+    return where(level, load(squares, (here, at + side), WIDE), near)
 
 
 @uncounted
 @inline
-def _ridges(thinner: Thinner, slots: tuple[int, int, int], x: int, squared: Lanes) -> np.uint64:
-    before, after = _neighbours(thinner, slots, x, -1), _neighbours(thinner, slots, x, 1)
-    sector = thinner.sectors[unsigned(slots[1]), unsigned(x // WIDE)]
+def _ridges(thinner: Thinner, slots: Three, x: int, squared: Lanes) -> Flags:
+    at = MARGIN + x
+    bearing = load(thinner.bearings, (slots[1], at), WIDE)
+    level = abs(bearing) > COS_22_SQUARED * squared
+    upright = abs(bearing) < (1 - COS_22_SQUARED) * squared
+    before = _neighbours(thinner.squares, slots, at, (level, upright, bearing > 0), -1)
+    after = _neighbours(thinner.squares, slots, at, (level, upright, bearing > 0), 1)
     clearly = squared * (1 / TIE)
     # A clean step along an axis has two equal sides, and the first is taken.
-    tied = (sector[LEVEL] | sector[UPRIGHT]) & pack(squared * TIE > after)
-    ridges: np.uint64 = pack(clearly > before) & (pack(clearly > after) | tied)
-    return ridges
+    return (clearly > before) & (where(level | upright, squared * TIE, clearly) > after)
 
 
 @uncounted
 @inline
 def _thin_row(thinner: Thinner, y: int, width: int, wanted: Wanted) -> None:
-    valid, low, high, chains, grades = wanted
+    valid, low, high, _, grades = wanted
     slots = (y + 2) % 3, y % 3, (y + 1) % 3
     peak = load(thinner.peaks, (0, 0), WIDE)
     for x in range(0, width, WIDE):
@@ -115,13 +123,13 @@ def _thin_row(thinner: Thinner, y: int, width: int, wanted: Wanted) -> None:
         if len(valid):
             ridges &= pack(load_within(valid, (y, x), WIDE) > 0)
         if ridges:
-            ridges &= _ridges(thinner, slots, x, squared)
+            ridges &= pack(_ridges(thinner, slots, x, squared))
         if len(grades):
-            graded = where(unpack(ridges), squared, -squared)
+            graded = where(unpack(PIECE(ridges)), squared, -squared)
             peak = where(graded > peak, graded, peak)
             store_upper_halves(grades, (y, x), graded)
         else:
-            mark(chains, y, x, ridges, ridges & pack(squared >= high))
+            mark(thinner.marks, y, x, ridges, ridges & pack(squared >= high))
     store(thinner.peaks, (0, 0), peak)
 
 
@@ -131,8 +139,8 @@ def find_ridges(raw: ReadBytes3, recipe: Filter, wanted: Wanted, top: int, botto
     height, width, _ = raw.shape
     first, last = max(top - 1, 0), min(bottom + 1, height)
     stream = new_stream(raw, recipe, first, last)
-    sectors = np.empty((3, width // WIDE + 1, 3), np.uint64)
-    thinner = Thinner(new_rows(1, 3, width, 1)[0], sectors, new_rows(1, 1, WIDE, 0)[0])
+    rows, peaks = new_rows(2, 3, width, 1), new_rows(1, 1, WIDE, 0)[0]
+    thinner = Thinner(rows[0], rows[1], peaks, in_pieces(wanted.chains))
     for y in range(first, bottom + 1):
         if y < last:
             advance(raw, recipe, stream, y)
@@ -154,8 +162,9 @@ def sort_grades(
     grades: Shorts2, low: int, high: int, chains: Chains, top: int, bottom: int
 ) -> None:
     """Mark and link the ridges of a band, as `find_ridges` does when it knows the thresholds."""
+    marks = in_pieces(chains)
     for y in range(top, bottom):
         for x in range(0, grades.shape[1], WIDE):
             candidates = at_least(grades, (y, x), low, WIDE)
-            mark(chains, y, x, pack(candidates), pack(at_least(grades, (y, x), high, WIDE)))
+            mark(marks, y, x, pack(candidates), pack(at_least(grades, (y, x), high, WIDE)))
     link_rows(chains, top, bottom, top, bottom)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Floats1, Floats2, Floats3, Longs1
-from core.kernels import inline, step
-from core.lanes import Lanes, fill, load, shifted, store, uncounted
+from core.kernels import inline, step, uncounted
+from core.lanes import LANES, Lanes, fill, load, shifted, store
 
-WIDE = 64  # lanes in a loop over taps, enough to hide the work of fetching each tap
+WIDE = 2 * LANES  # four registers, enough to hide the work of fetching each tap
 BATCH = 4  # rows filtered down together, while the rows that they share are in the nearest cache
 CACHE_LINE = 16  # floats
 MARGIN = 2 * CACHE_LINE  # before pixel 0 of a row that is filtered no further than 3×3
@@ -141,11 +141,13 @@ def filter_across(lines: Floats2, taps: Floats1, sign: int, width: int, out: Flo
             at = margin_of(reach) + x
             left = load(lines, (line, at), WIDE)
             even, odd = taps[0] * left, fill(0, WIDE)
-            for distance in range(1, reach + 1, 2):
-                right = load(lines, (line, at + distance + 1), WIDE)
-                odd += taps[unsigned(distance)] * (right + sign * left)
-                if distance < reach:
-                    left = load(lines, (line, at - distance - 1), WIDE)
-                    even += taps[unsigned(distance + 1)] * (right + sign * left)
+            for distance in range(2, reach + 1, 2):
+                right = load(lines, (line, at + distance), WIDE)
+                odd += taps[unsigned(distance - 1)] * (right + sign * left)
+                left = load(lines, (line, at - distance), WIDE)
+                even += taps[unsigned(distance)] * (right + sign * left)
+            if reach % 2:
+                right = load(lines, (line, at + reach + 1), WIDE)
+                odd += taps[unsigned(reach)] * (right + sign * left)
             store(out, (line, MARGIN + x), even + shifted(earlier, odd))
             earlier = odd

@@ -11,8 +11,8 @@ from core.edges.field import LARGEST_SIGMA, EdgeParameters, Field, Gradient
 from core.edges.gradient import MAGNITUDE, Three, three_by_three
 from core.edges.taps import OPERATORS, gaussian_taps
 from core.image import Image
-from core.kernels import inline, kernel
-from core.lanes import LANES, Lanes, sqrt, store, uncounted
+from core.kernels import inline, kernel, uncounted
+from core.lanes import LANES, Lanes, sqrt, store
 from core.method import method
 from core.parameters import PIXELS, gray_by_default, parameter
 from core.result import layer

@@ -60,7 +60,7 @@ def drawn(bits: Bits2, shape: tuple[int, int]) -> Bytes2:
 def _gradients(grades: Shorts2, peak: float, image: Image) -> Gradients:
     (height, width), valid, size = image.shape, image.valid, 2 * sample_size(image)
     chosen = lattice(height, width, width, size) if valid is None else spread_over(valid, size)
-    ranked = grades.take(chosen)
+    ranked = grades.take(chosen).astype(np.int32)  # NumPy sorts 16 bits quickly only with AVX-512
     count, ridges = len(ranked), np.count_nonzero(ranked > 0)
     if not count:
         return Gradients([0.0] * len(SHARES), 0.0, 0.0)

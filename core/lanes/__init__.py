@@ -9,10 +9,9 @@ registers:
 
 Arithmetic, `abs` and comparisons work lane by lane, and a number stands for itself in every
 lane. Comparisons give flags, which combine with `&`, `|` and `~`. A vector has `LANES` lanes,
-unless `load` or `fill` is given another constant.
+unless `load` or `fill` is given another constant. `LANES` is 8, 16 or 32, as suits the CPU.
 """
 
-from core.kernels import Function
 from core.lanes.arithmetic import (
     fill,
     floor,
@@ -20,6 +19,7 @@ from core.lanes.arithmetic import (
     lane_sum,
     pack,
     shifted,
+    signed_like,
     sqrt,
     to_bits,
     unpack,
@@ -50,18 +50,12 @@ __all__ = [
     "load_within",
     "pack",
     "shifted",
+    "signed_like",
     "sqrt",
     "store",
     "store_upper_halves",
     "store_within",
     "to_bits",
-    "uncounted",
     "unpack",
     "where",
 ]
-
-
-def uncounted(function: Function) -> Function:
-    """Mark a step that neither makes nor returns arrays, to spare it atomic reference counts."""
-    function.targetoptions["_nrt"] = False  # type: ignore[attr-defined]
-    return function

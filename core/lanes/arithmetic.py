@@ -24,8 +24,8 @@ from core.lanes.vectors import (
 )
 
 
-def _builtin(name: str, builder: Any, vector: Any) -> Any:
-    return call(builder, f"llvm.{name}.v{vector.type.count}f32", vector.type, vector)
+def _builtin(name: str, builder: Any, first: Any, *others: Any) -> Any:
+    return call(builder, f"llvm.{name}.v{first.type.count}f32", first.type, first, *others)
 
 
 def _unary(function: Any, emit: Emit) -> None:
@@ -75,6 +75,12 @@ def fill(_: Any, number: Any, count: Any = None) -> Any:
 def where(_: Any, flags: Any, chosen: Any, otherwise: Any) -> Any:
     """`where(flags, chosen, otherwise)`, as in NumPy."""
     return Vector(FLOAT, flags.count)(flags, chosen, otherwise), lowering(ir.IRBuilder.select)
+
+
+@operation
+def signed_like(_: Any, lanes: Any, signs: Any) -> Any:
+    """`signed_like(lanes, signs)`, as NumPy's `copysign`."""
+    return lanes(lanes, signs), lowering(partial(_builtin, "copysign"))
 
 
 @operation

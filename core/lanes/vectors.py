@@ -4,11 +4,21 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, register_model
 
-LANES = 32
+
+def _floats_in_a_register() -> int:
+    """Ask the CPU that Numba compiles for. All but x86 are taken to have 128 bits, as Arm has."""
+    listed = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    features = listed.split(",")
+    return 16 if "+avx512f" in features else 8 if "+avx" in features else 4
+
+
+# Vectors are sized in registers: with more lanes than those hold, every step goes through memory.
+LANES = 2 * _floats_in_a_register()
 
 Lanes: TypeAlias = Any  # these exist only inside kernels
 Flags: TypeAlias = Any

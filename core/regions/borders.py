@@ -3,8 +3,7 @@
 import numpy as np
 
 from core.arrays import Labels2, Mask2
-from core.kernels import inline
-from core.lanes import uncounted
+from core.kernels import inline, uncounted
 
 
 def boundaries(labels: Labels2, valid: Mask2 | None) -> Mask2:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from core.arrays import Doubles1, Floats1, Floats2, Labels2, Longs1
-from core.kernels import kernel, step
-from core.lanes import uncounted
+from core.kernels import kernel, step, uncounted
 from core.regions.runs import Runs
 from core.threads import over_bands
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.arrays import Bytes1, Ints2, Labels1, Labels2, Longs1, Mask1, Mask2
-from core.kernels import inline, kernel
-from core.lanes import uncounted
+from core.kernels import inline, kernel, uncounted
 from core.regions.borders import label_at
 from core.regions.components import connect
 from core.regions.runs import Runs

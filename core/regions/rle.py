@@ -5,8 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from core.arrays import Bytes1, Ints1, Labels2, Longs1
-from core.kernels import inline, kernel
-from core.lanes import uncounted
+from core.kernels import inline, kernel, uncounted
 from core.regions.runs import runs_of
 from core.strips import strips
 from core.threads import in_parallel

@@ -12,8 +12,7 @@ import numpy as np
 from core.arrays import Doubles2, Doubles3, Floats1, Ints1, Labels1, Labels2, Pixels
 from core.cues.noise import noise_level
 from core.image import Image
-from core.kernels import inline, kernel
-from core.lanes import uncounted
+from core.kernels import inline, kernel, uncounted
 from core.regions.borders import label_at
 from core.regions.cells import Cells, cells_of
 from core.threads import in_parallel

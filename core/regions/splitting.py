@@ -11,8 +11,7 @@ import numpy as np
 from core.arrays import Floats1, Floats2, Floats3, Labels1, Labels2, Longs1, Mask1
 from core.edges.blur import blur
 from core.image import Image
-from core.kernels import inline, kernel
-from core.lanes import uncounted
+from core.kernels import inline, kernel, uncounted
 from core.regions.components import connect
 from core.regions.distance import depths
 from core.regions.means import means_of

@@ -1,8 +1,7 @@
 """Disjoint sets for kernels. `parent` starts as 0, 1, 2, …; a set's root is its least member."""
 
 from core.arrays import Labels1
-from core.kernels import inline
-from core.lanes import uncounted
+from core.kernels import inline, uncounted
 
 
 @uncounted

@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from core.arrays import Bytes2, Floats1, Floats2
+from core.arrays import Bytes2, Floats1, Floats2, ReadBytes3
 from core.kernels import Kernel
 from core.lanes import (
     LANES,
     fill,
     load,
+    load_triples,
     load_within,
     pack,
+    signed_like,
     sqrt,
     store,
     store_within,
@@ -35,7 +37,22 @@ def narrow_sum(rows: Floats2, out: Floats1) -> None:
     store(out, (0,), total)
 
 
-@pytest.mark.parametrize("width", [1, 31, 32, 40])
+@Kernel
+def red_signed_by_green_less_blue(pixels: ReadBytes3, out: Floats2) -> None:
+    for x in range(0, pixels.shape[1], LANES):
+        red, green, blue = load_triples(pixels, (0, x))
+        store_within(out, (0, x), signed_like(red, green - blue))
+
+
+def test_triples_come_apart_and_take_a_sign():
+    pixels = np.random.default_rng(0).integers(0, 256, (1, 2 * LANES + 3, 3), np.uint8)
+    out = np.empty(pixels.shape[:2], np.float32)
+    red_signed_by_green_less_blue(pixels, out)
+    red, green, blue = np.moveaxis(pixels.astype(float), 2, 0)
+    assert np.array_equal(out, np.copysign(red, green - blue))
+
+
+@pytest.mark.parametrize("width", [1, LANES - 1, LANES, LANES + 5])
 def test_lanes_compute_as_numpy_does_and_stop_at_the_end_of_the_row(width):
     values = np.arange(2 * width, dtype=np.uint8).reshape(2, width)
     roots, flags = np.full((2, width), -1, np.float32), np.full((2, width), 7, np.uint8)
