@@ -11,14 +11,14 @@ from core.regions.patchwork import Patchwork
 # Log-odds per unit of each cue's logarithm, from `python -m benchmarks.tune`.
 WEIGHTS = {
     "step": 1.57,
-    "turn": 1.1,
-    "small": 2.52,
-    "large": 1.21,
-    "histogram": 2.56,
+    "turn": 1.09,
+    "small": 2.48,
+    "large": 1.23,
+    "histogram": 2.46,
     "company": -0.58,
-    "color": -0.97,
+    "color": -0.95,
     "depth": 0.37,
-    "bias": 12.27,
+    "bias": 12.21,
 }
 
 FLAT = 0.002  # a border across which pixels differ by much less than this is none
