@@ -23,6 +23,7 @@ WEIGHTS = {
 
 FLAT = 0.002  # a border across which pixels differ by much less than this is none
 SLIVER_DEPTH = 1.5  # area over perimeter, in pixels
+SLIVER_AREA = 500  # a thin region that is much larger is a drawn line
 SLIVER_PENALTY = 3
 
 Evidence = dict[str, Floats1]
@@ -78,7 +79,8 @@ def _slivers(patchwork: Patchwork, odds: Floats1) -> Floats1:
     np.maximum.at(longest, owners, lengths)
     np.minimum.at(weakest, owners, odds.repeat(2))
     wedged = np.minimum(4 * (1 - longest / perimeters), 1)
-    slivers = wedged * np.exp(-np.square(patchwork.areas / perimeters / SLIVER_DEPTH))
+    bulk = np.hypot(patchwork.areas / perimeters / SLIVER_DEPTH, patchwork.areas / SLIVER_AREA)
+    slivers = wedged * np.exp(-np.square(bulk))
     sides = zip(patchwork.sides(slivers), patchwork.sides(weakest), strict=True)
     return np.asarray(np.maximum(*(sliver * (least == odds) for sliver, least in sides)))
 

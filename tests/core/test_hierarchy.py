@@ -115,6 +115,12 @@ def test_textures_of_equal_brightness_are_told_apart():
     assert np.mean(scores) > 0.96
 
 
+def test_drawn_lines_part_regions():
+    drawing = np.zeros((200, 300))
+    drawing[59:62] = drawing[:, 149:152] = 1
+    assert core.hierarchy(drawing).region_count == 5
+
+
 def test_images_without_borders_are_one_region():
     random = np.random.default_rng(0)
     hot = np.zeros((90, 90))
