@@ -31,6 +31,7 @@ SCENE_WEIGHT = 0.3
 MOST_REGIONS = 250  # borders among more regions than this are nearly all false
 NEAR = 3  # pixels from a true boundary
 LEVELS = np.arange(0.35, 0.56, 0.025)
+COVERING_SLACK = 0.012
 
 Examine = Callable[[Patchwork], Evidence]
 
@@ -98,7 +99,7 @@ def regress(cases: list[Case], examine: Examine, weights: dict[str, float]) -> d
 
 
 def tune(cases: list[Case], examine: Examine, weights: dict[str, float]) -> None:
-    """Refit the weights in place, and move the level with the best F + covering to 0.5."""
+    """Refit the weights in place, and move the best level to 0.5."""
     weights |= regress(cases, examine, weights)
     weights["bias"] += np.log(3)  # F is best when a quarter of the people agree
     totals = [Score()] * len(LEVELS)
@@ -110,7 +111,9 @@ def tune(cases: list[Case], examine: Examine, weights: dict[str, float]) -> None
                 totals[index] += case.photo.score_labels(table[case.labels])
     for level, total in zip(LEVELS, totals, strict=True):
         print(f"level {level:.3f}: F {total.f:.4f}, covering {total.covering:.4f}")
-    best = LEVELS[np.argmax([total.f + total.covering / 2 for total in totals])]
+    # F is best at finer levels than covering is, and it falls off faster.
+    enough = max(total.covering for total in totals) - COVERING_SLACK
+    best = LEVELS[np.argmax([total.f * (total.covering >= enough) for total in totals])]
     weights["bias"] -= np.log(best / (1 - best))
     weights |= {name: round(float(weight), 2) for name, weight in weights.items()}
     print(f"WEIGHTS = {weights}", flush=True)

@@ -23,7 +23,7 @@ WEIGHTS = {
 
 FLAT = 0.002  # a border across which pixels differ by much less than this is none
 SLIVER_DEPTH = 1.5  # area over perimeter, in pixels
-SLIVER_AREA = 500  # a thin region that is much larger is a drawn line
+SLIVER_AREA = 500  # pixels
 SLIVER_PENALTY = 3
 
 Evidence = dict[str, Floats1]

@@ -13,7 +13,7 @@ from core.spectral.eigensolver import ncut_eigenpairs
 from core.spectral.graph import complete_graph
 
 # Log-odds per unit of each cue, from `python -m benchmarks.tune`.
-WEIGHTS = {"local": 0.4, "consensus": 0.59, "spectral": 1.1, "bias": 0.56}
+WEIGHTS = {"local": 0.4, "consensus": 0.59, "spectral": 1.1, "bias": 0.66}
 
 NODES = 500  # regions that are left when the whole image is consulted
 EIGENVECTORS = 16
