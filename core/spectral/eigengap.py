@@ -7,7 +7,9 @@ import numpy as np
 from core.arrays import Doubles1
 
 CLEAR_NCUT_RATIO = 6.0  # a featureless strip has 4, between its first two modes
-CHEAP = 0.4  # of the cost of halving a featureless image
+VAST_RATIO = 1000.0
+CHEAP = 0.55  # of the cost of halving a featureless image
+VERY_CHEAP = 0.15  # a jump to below this leaves true borders uncut
 ZERO = 1e-8
 CLEAR_AFFINITY_RATIO = 1.5
 AFFINITY_MARGIN = 0.1  # of the largest eigenvalue; it keeps ratios in the tail from counting
@@ -27,7 +29,8 @@ def ncut_gap(values: Doubles1, featureless: float) -> Gap:
     if cheap < 2:
         return Gap(1, len(values) > 1)
     ratios = values[2:] / np.maximum(values[1:-1], ZERO)
-    if len(large := np.flatnonzero(ratios >= CLEAR_NCUT_RATIO)):
+    needed = np.where(values[2:] < VERY_CHEAP * featureless, VAST_RATIO, CLEAR_NCUT_RATIO)
+    if len(large := np.flatnonzero(ratios >= needed)):
         return Gap(int(large[-1]) + 2, True)
     return Gap(cheap, False)
 

@@ -15,7 +15,8 @@ DENOISING = 1.5  # its weight over the noise
 EDGE = 0.1  # a step, over the spread
 PLAIN_EDGES = 8  # a plain image has at most this many along a line across it
 PLAIN_SIGNAL = 0.5  # and keeps this share of its spread when it is denoised
-CONTOUR_SIGMAS = (0.08, 0.16)
+USUAL_CONTOUR_SIGMA = 0.135
+CONTOUR_SIGMAS = (0.08, 0.16)  # when the number of classes is known
 CLOSING = 4.0  # a contour of this many σ weakens an edge nearly to the floor
 
 
@@ -58,7 +59,7 @@ def denoising(features: Floats3, valid: Mask2, spread: float) -> float:
 def contour_sigma(cracks: Floats3, classes: int | None) -> float:
     """Return a σ at which enough of the nested contours are closed to hold this many classes."""
     if not classes or classes < 2 or not len(heights := np.unique(cracks[cracks > 0])):
-        return CONTOUR_SIGMAS[1]
+        return USUAL_CONTOUR_SIGMA
     return rounded(float(np.clip(heights[1 - classes :][0] / CLOSING, *CONTOUR_SIGMAS)))
 
 
