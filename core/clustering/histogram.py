@@ -1,6 +1,7 @@
 """The histogram of one channel, and its best division into intervals."""
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Annotated
 
 import numpy as np
@@ -24,6 +25,8 @@ from core.threads import over_bands
 Integers2 = Annotated[NDArray[np.uint8 | np.uint16], Axes(2, readonly=True)]
 
 MOST_BINS = 65_536
+BLOCK = 4096  # pixels, whose labels stay in the nearest cache from one cut to the next
+LIGHTNESS = 8  # pixels counted or labelled in the time that one is filtered
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,15 @@ def histogram(plane: Array, valid: Mask2 | None) -> Histogram:
     if plane.dtype == np.float32:
         return _of_sorted(np.sort(plane if valid is None else plane[valid], axis=None))
     values = plane if valid is None else plane[valid][None]
-    counts = np.sum(over_bands(_count, values.shape, values, 256**plane.itemsize), axis=0)
-    levels = np.flatnonzero(counts).astype(np.float64)
-    return Histogram(levels, counts[counts > 0].astype(np.float64), levels, levels)
+    counts = reduce(np.add, over_bands(_count, _workload(values), values, 256**plane.itemsize))
+    (occupied,) = counts.nonzero()
+    levels = occupied.astype(np.float64)
+    return Histogram(levels, counts[occupied], levels, levels)
+
+
+def _workload(plane: Array) -> tuple[int, int]:
+    """Return a shape for `over_bands`, which expects more work on a pixel than a count or label."""
+    return plane.shape[0], plane.shape[1] // LIGHTNESS
 
 
 def _of_sorted(values: Floats1) -> Histogram:
@@ -93,12 +102,15 @@ def _bin_means(values: Floats1, limits: Longs1) -> tuple[Doubles1, float]:
 
 
 @kernel
-def _count(values: Integers2, levels: int, top: int, bottom: int) -> Longs1:
+def _count(values: Integers2, levels: int, top: int, bottom: int) -> Doubles1:
     # Four tallies, so that a run of one value does not wait on one counter.
     tallies, flat = np.zeros((levels, 4), np.int32), values[top:bottom].reshape(-1)
-    for i in range(len(flat)):
-        tallies[flat[i], i & 3] += 1
-    counts = np.zeros(levels, np.int64)
+    for group in range(len(flat) // 4):
+        for tally in range(4):
+            tallies[flat[4 * group + tally], tally] += np.int32(1)
+    for value in flat[len(flat) // 4 * 4 :]:
+        tallies[value, 0] += 1
+    counts = np.zeros(levels)
     for level in range(levels):
         for tally in range(4):
             counts[level] += tallies[level, tally]
@@ -114,12 +126,23 @@ def optimal_starts(levels: Array, counts: Array, k: int) -> Ints1:
     k = min(k, len(levels))
     if k < 2:
         return np.empty(0, np.int32)
-    # Totals run outward from the median, so that a far outlier rounds away nothing but itself.
-    median = int(np.searchsorted(np.cumsum(counts), counts.sum() / 2))
-    terms = counts * (levels - float(levels[median])) ** np.arange(3)[:, None]
-    below = -np.cumsum(terms[:, :median][:, ::-1], axis=1)[:, ::-1]
-    totals = np.hstack([below, np.zeros((3, 1)), np.cumsum(terms[:, median:], axis=1)])
-    return _divide(np.ascontiguousarray(totals), k)
+    return _divide(np.ascontiguousarray(levels, float), np.ascontiguousarray(counts, float), k)
+
+
+@step
+def _running_totals(levels: Doubles1, counts: Doubles1) -> Doubles2:
+    """Total count, value and square outward from the median, so an outlier rounds only itself."""
+    median, remaining = 0, counts.sum() / 2
+    while remaining > counts[median]:
+        median, remaining = median + 1, remaining - counts[median]
+    totals = np.zeros((3, len(levels) + 1))
+    for power in range(3):
+        row = totals[power]
+        for i in range(median, len(levels)):
+            row[i + 1] = row[i] + counts[i] * (levels[i] - levels[median]) ** power
+        for i in range(median - 1, -1, -1):
+            row[i] = row[i + 1] - counts[i] * (levels[i] - levels[median]) ** power
+    return totals
 
 
 @inline
@@ -131,9 +154,9 @@ def _scatter(totals: Doubles2, start: int, end: int) -> float:
 
 
 @kernel
-def _divide(totals: Doubles2, k: int) -> Ints1:
+def _divide(levels: Doubles1, counts: Doubles1, k: int) -> Ints1:
     """Minimise the sum of the intervals' errors, by dynamic programming."""
-    size = totals.shape[1] - 1
+    totals, size = _running_totals(levels, counts), len(levels)
     errors, last_start = np.zeros((2, size + 1)), np.zeros((k, size + 1), np.int32)
     for end in range(1, size + 1):
         errors[0, end] = _scatter(totals, 0, end)
@@ -179,7 +202,7 @@ def _add_interval(
 def interval_labels(plane: Array, valid: Mask2 | None, cuts: Floats1) -> Labels2:
     """Label each value 1 + the number of cuts that it exceeds, and 0 where there is no data."""
     labels = np.empty(plane.shape, np.uint32)
-    over_bands(_label_intervals, plane.shape, plane[..., None], cuts, labels)
+    over_bands(_label_intervals, _workload(plane), plane[..., None], cuts, labels)
     if valid is not None:
         labels *= valid
     return labels
@@ -187,10 +210,12 @@ def interval_labels(plane: Array, valid: Mask2 | None, cuts: Floats1) -> Labels2
 
 @kernel
 def _label_intervals(pixels: Pixels, cuts: Floats1, labels: Labels2, top: int, bottom: int) -> None:
-    for y in range(top, bottom):
-        values, row = pixels[y].reshape(-1), labels[y]
+    plane, out = pixels[top:bottom].reshape(-1), labels[top:bottom].reshape(-1)
+    first = cuts[0] if len(cuts) else np.float32(np.inf)
+    for start in range(0, len(out), BLOCK):
+        values, row = plane[start : start + BLOCK], out[start : start + BLOCK]
         for x in range(len(row)):
-            row[x] = 1
-        for cut in cuts:
+            row[x] = 2 if np.float32(values[x]) > first else 1
+        for cut in cuts[1:]:
             for x in range(len(row)):
                 row[x] += np.uint32(np.float32(values[x]) > cut)

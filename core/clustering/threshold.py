@@ -17,6 +17,8 @@ from core.parameters import INTENSITY, Several, gray_by_default, parameter
 from core.regions.segmentation import Segmentation, SegmentationParameters
 from core.source import Layout
 
+LARGEST = float(np.finfo(np.float32).max)
+
 
 class ThresholdParameters(SegmentationParameters):
     color: Literal["color", "gray"] = gray_by_default()
@@ -59,9 +61,8 @@ class ThresholdResult(Segmentation[ThresholdParameters]):
 
     def partition(self) -> Labels2:
         plane, full_scale = _brightness(self.image)
-        limit = float(np.finfo(np.float32).max)
-        cuts = np.clip(np.array(self.thresholds) * full_scale, -limit, limit).astype(np.float32)
-        return interval_labels(plane, self.image.valid, cuts)
+        cuts = [min(max(one * full_scale, -LARGEST), LARGEST) for one in self.thresholds]
+        return interval_labels(plane, self.image.valid, np.array(cuts, np.float32))
 
 
 @method
@@ -78,7 +79,7 @@ def threshold(image: Image, parameters: ThresholdParameters) -> ThresholdResult:
     plane, full_scale = _brightness(image)
     bins = histogram(plane, image.valid)
     cuts = bins.cuts(optimal_starts(bins.means, bins.counts, k))
-    found = [float(cut) / full_scale for cut in cuts]
+    found = [cut / full_scale for cut in cuts.tolist()]
     return ThresholdResult(
         image=image,
         parameters=parameters.resolved(k=k),
