@@ -21,6 +21,7 @@ CHROMA_WEIGHT = 1.6
 BLUR = 0.19
 TUNED_WINDOW = 8.0**2
 HALF_WEIGHT_AREA = 70.0
+HALF_WEIGHT_SHARE = 0.3  # of the image, at most: no shape in a tiny one would count otherwise
 FRAGMENT_AREA = 0.5
 SHADING = 1.2  # range bandwidths per spatial bandwidth; a step of one bandwidth gives 2.1
 FULL_CLUTTER = 0.12  # the share of cells in fragments from which merging has its whole strength
@@ -59,7 +60,8 @@ def regions_of(
     # Noise makes clutter too, but its borders vanish in the blur, so a lower limit removes them.
     if noise > HEAVY_NOISE * range_bandwidth / 2:
         limit /= 1 + min(_white_part(noise, grid) / range_bandwidth / HEAVY_NOISE, 1.5) ** 8
-    regions = Regions(sums, weights, HALF_WEIGHT_AREA * window, SHADING / max(spatial_bandwidth, 3))
+    half_weight_area = min(HALF_WEIGHT_AREA * window, HALF_WEIGHT_SHARE * float(areas.sum()))
+    regions = Regions(sums, weights, half_weight_area, SHADING / max(spatial_bandwidth, 3))
     hosts = merge_basins(regions, borders, (limit * LEVELS).astype(np.float32))
     return coalesce(paths._replace(labels=basins), hosts), len(areas)
 

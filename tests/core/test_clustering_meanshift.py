@@ -6,6 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import core
 from benchmarks.bsds import Score, samples
+from benchmarks.classic import noisy, three_shapes
 from tests.core.clustering_scenes import blocks, clouds
 
 WEIGHTS = {
@@ -102,6 +103,14 @@ def test_the_bandwidth_decides_whether_a_faint_step_is_a_border():
 def test_specks_of_noise_do_not_bridge_an_edge(options):
     image, truth = blocks(4, 1, noise=0.1, side=100)
     assert np.mean(core.meanshift(image.clip(0, 1), **options).labels == truth) > 0.99
+
+
+@pytest.mark.parametrize(("graded", "variance"), [(False, 0.1), (True, 0.01)])
+def test_no_shape_of_a_tiny_noisy_image_is_lost(graded, variance):
+    image, truth = three_shapes()
+    for seed in range(20):
+        labels = core.meanshift(noisy(truth / 3 if graded else image, variance, seed)).labels
+        assert len({np.bincount(labels[truth == shape]).argmax() for shape in range(4)}) == 4
 
 
 @pytest.mark.parametrize("side", [60, 200])
