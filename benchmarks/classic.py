@@ -18,6 +18,20 @@ def three_regions() -> tuple[Array, Array]:
     return truth / 2, truth
 
 
+def three_gray_layouts() -> dict[str, Array]:
+    """Ways to arrange three classes, whose gray levels are half their labels."""
+    y, x = np.indices((SIDE, SIDE))
+    ring = np.maximum(abs(y - 12), abs(x - 12))
+    rectangles = np.zeros((SIDE, SIDE), np.int64)
+    rectangles[3:11, 3:13], rectangles[13:22, 10:22] = 1, 2
+    return {
+        "stripes": x * 3 // SIDE,
+        "blocks": three_regions()[1],
+        "rectangles": rectangles,
+        "nested squares": np.digitize(ring, [9, 5]),
+    }
+
+
 def three_shapes() -> tuple[Array, Array]:
     """A white disc, square and triangle on black."""
     y, x = np.indices((SIDE, SIDE))

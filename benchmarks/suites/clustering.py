@@ -19,6 +19,8 @@ from sklearn.mixture import GaussianMixture
 
 import core
 from benchmarks.bsds import Score, samples
+from benchmarks.classic import three_gray_layouts
+from benchmarks.copies import agreements, whole_photo
 from benchmarks.data import folder, large_photo, small_photos
 from benchmarks.harness import Row, race, timed
 from core.arrays import Array
@@ -138,18 +140,34 @@ def shortcut_scores() -> Iterator[str]:
 
 
 def mixture_scores() -> Iterator[str]:
-    truth = np.zeros((25, 25), np.uint8)
-    truth[3:11, 3:13], truth[13:22, 10:22] = 1, 2
-    noisy = truth / 2 + np.random.default_rng(0).normal(0, np.sqrt(0.05), (20, 25, 25))
-    for beta in (1, 0):
-        right = [np.mean(core.mixture(one, k=3, beta=beta).labels == truth + 1) for one in noisy]
-        yield f"Three grays, beta={beta}: {np.mean(right):.3f} right, least {min(right):.3f}"
+    noise = np.random.default_rng(0).normal(0, np.sqrt(0.05), (100, 25, 25))
+    for layout, truth in three_gray_layouts().items():
+        floats = truth / 2 + noise
+        clipped = np.rint(255 * floats.clip(0, 1)).astype(np.uint8)
+        for kind, images, beta in (
+            ("float", floats, 1),
+            ("8-bit", clipped, 1),
+            ("float", floats, 0),
+        ):
+            right = [
+                np.mean(core.mixture(one, k=3, beta=beta).labels == truth + 1) for one in images
+            ]
+            yield f"Three grays, {layout}, {kind}, beta={beta}: {np.median(right):.3f} right"
 
     image, mask = (tifffile.imread(folder() / f"microscopy/{n}2d.tif") for n in ("img", "mask"))
     found = {"mixture": core.mixture(image, k=2).labels == 2, "Otsu": image > threshold_otsu(image)}
     for name, nuclei in found.items():
         dice = 2 * np.count_nonzero(mask[nuclei]) / (nuclei.sum() + np.count_nonzero(mask))
         yield f"Nuclei, {name}: Dice {dice:.3f}"
+
+
+def small_copy_scores() -> Iterator[str]:
+    for path in sorted((folder() / "photos").iterdir()):
+        photo = whole_photo(path)
+        for method in (core.kmeans, core.mixture, core.meanshift):
+            shares = agreements(method, photo)
+            figures = f"{np.median(shares):.2f}, least {min(shares):.2f}"
+            yield f"{method.name}, {path.name}, against small copies: {figures}"
 
 
 def default_costs(photo: Array) -> Iterator[str]:
@@ -176,3 +194,4 @@ def rows() -> Iterator[Row | str]:
     yield from default_costs(large[0].pixels)
     yield from shortcut_scores()
     yield from mixture_scores()
+    yield from small_copy_scores()

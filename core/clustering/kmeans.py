@@ -1,5 +1,6 @@
 """Classes of like colour, by k-means."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,14 +10,17 @@ from core.clustering.classes import MOST_CLASSES, MOST_ESTIMATED, estimate_inter
 from core.clustering.histogram import histogram, interval_labels, optimal_starts
 from core.clustering.lloyd import Start
 from core.clustering.sampled import cluster_pixels
-from core.clustering.space import Space
+from core.clustering.space import Space, cells_as_image
+from core.cues.noise import noise_level
 from core.errors import InputError
 from core.image import Image
 from core.method import method
 from core.parameters import INTENSITY, Seeded, parameter
 from core.regions.segmentation import Segmentation, SegmentationParameters
+from core.scale import reduce
 from core.source import Layout
 
+ESTIMATED_AT = 512**2  # cells, to which a grainy image is reduced for choosing k
 MOST_WORK = 3e11  # differences of one coordinate: some tens of seconds
 
 
@@ -70,6 +74,11 @@ def kmeans(image: Image, parameters: KMeansParameters) -> KMeansResult:
     One channel is divided exactly. `spatial_weight` makes the classes compact as well.
     Classes are numbered from the darkest.
     """
+    if parameters.k is None and math.prod(image.shape) > 4 * ESTIMATED_AT and noise_level(image):
+        # Grain would count as variance to explain, and give more classes than a small copy has.
+        grid = reduce(image, ESTIMATED_AT)
+        small = kmeans.solve(cells_as_image(image, grid.features, grid.valid), parameters)
+        parameters = parameters.resolved(k=small.parameters.k)
     no_data = image.valid is not None and not image.valid.any()
     if no_data or (image.channels == 1 and not parameters.spatial_weight):
         return _on_one_channel(image, parameters)

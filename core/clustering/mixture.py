@@ -7,7 +7,7 @@ import numpy as np
 from core.arrays import Floats2, Floats3, Labels2
 from core.clustering.classes import MOST_ESTIMATED, shortfall
 from core.clustering.em import fit
-from core.clustering.meanfield import read_out, sweep
+from core.clustering.meanfield import field_of, read_out, sweep
 from core.clustering.space import Space, pixel_values
 from core.clustering.starting import standardise, start_of
 from core.errors import InputError, Notice
@@ -64,7 +64,7 @@ class MixtureParameters(SegmentationParameters, Reducible, Seeded):
             )
 
     def memory(self, layout: Layout) -> int:
-        per_cell = 24 + 32 * self.channel_count(layout) + 12 * self.planes("posteriors")
+        per_cell = 24 + 40 * self.channel_count(layout) + 16 * self.planes("posteriors")
         return super().memory(layout) + self._cells(layout) * per_cell
 
     def planes(self, layer: str) -> int:
@@ -122,9 +122,15 @@ def mixture(image: Image, parameters: MixtureParameters) -> MixtureResult:
         with portion(0.1, 0.95):
             fitted = fit(start.field, start.mixture, beta, parameters.tolerance, start.emphasis)
         posteriors, labels = read_out(start.field, grid.shape)
-        moments, likelihood = sweep(start.field, fitted.mixture.gaussians(), 0.0)
+        k = len(posteriors)
+        given = field_of(grid.features, grid.valid, k) if start.clipped else start.field
+        moments, likelihood = sweep(given, fitted.mixture.gaussians(), 0.0)
 
-    means = fitted.mixture.means * scales + middle
+    means = centres = fitted.mixture.means * scales + middle
+    if start.clipped:
+        # A mean may lie beyond the range, but a centre is a value that the image can hold.
+        known = grid.features[:, grid.valid]
+        centres = means.clip(known.min(1) * scales + middle, known.max(1) * scales + middle)
     won = np.bincount(labels.ravel(), minlength=len(means) + 1)[1:] > 0
     order = np.lexsort((Space(image).brightness(means.T), ~won))
     posteriors = posteriors[order]
@@ -141,7 +147,7 @@ def mixture(image: Image, parameters: MixtureParameters) -> MixtureResult:
         solved_labels=table_for((order + 1).astype(np.uint32), len(order)).take(labels),
         solved_posteriors=posteriors,
         solved_size=grid.shape[::-1],
-        centres=pixel_values(means[order].T, image).T.tolist(),
+        centres=pixel_values(centres[order].T, image).T.tolist(),
         weights=fitted.mixture.weights[order].tolist(),
         means=means[order].tolist(),
         covariances=(fitted.mixture.covariances[order] * scales[:, None] * scales).tolist(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.arrays import Array, Floats2, Longs1
+from core.arrays import Array, Floats2, Floats3, Longs1, Mask2
 from core.cues.color import fill_features
 from core.image import Image
 from core.lazy import lazy
@@ -83,6 +83,13 @@ class Space:
     def values(self, planes: Array) -> Array:
         """Turn points, (dimensions, count), back into pixel values."""
         return pixel_values(planes[: self.image.channels] * self.unit, self.image)
+
+
+def cells_as_image(image: Image, features: Floats3, valid: Mask2) -> Image:
+    """Return an image whose pixels are these features, those of a reduced `image`."""
+    pixels = np.stack(list(features * valid), axis=2)
+    known = None if valid.all() else valid
+    return Image(image.source, pixels, known, full_scale=1.0, rgb=False)
 
 
 def pixel_values(features: Array, image: Image) -> Array:

@@ -6,8 +6,10 @@ from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
 import core
+from benchmarks.classic import noisy, three_gray_layouts
 from core.clustering.em import Mixture
 from core.clustering.meanfield import field_of, read_out, sweep
+from core.samples import shapes
 from tests.core.clustering_scenes import blocks, clouds, three_shapes
 
 
@@ -64,8 +66,31 @@ def test_the_prior_recovers_three_gray_levels_from_heavy_noise():
 
     assert accuracy(images, k=3) > 0.97
     assert accuracy(images) > 0.97
-    assert accuracy(images.clip(0, 1), k=3) > 0.95
     assert accuracy(images[:3], k=3, beta=0) < 0.85
+
+
+@pytest.mark.parametrize("as_bytes", [False, True])
+@pytest.mark.parametrize("layout", three_gray_layouts())
+def test_noise_that_was_clipped_is_no_harder(layout, as_bytes):
+    truth = three_gray_layouts()[layout]
+    images = [noisy(truth / 2, 0.05, seed) for seed in range(101)]
+    results = [core.mixture(np.uint8(one * 255 + 0.5) if as_bytes else one, k=3) for one in images]
+    assert np.median([np.mean(one.labels == truth + 1) for one in results]) >= 0.975
+
+
+def test_clipped_classes_keep_their_true_means_and_a_likelihood_of_the_image():
+    image = noisy(three_gray_layouts()["stripes"].repeat(4, 0).repeat(4, 1) / 2, 0.05, 0)
+    result = core.mixture(image, k=3)
+    assert np.ravel(result.means) == pytest.approx([0, 0.5, 1], abs=0.03)
+    assert -1e-6 < np.min(result.centres) < np.max(result.centres) < 1 + 1e-6
+    densities = log_densities(image.ravel(), result.weights, result.means, result.covariances)
+    assert result.log_likelihood == pytest.approx(logsumexp(densities, axis=0).mean(), abs=1e-4)
+
+
+def test_a_thin_ring_keeps_a_class_when_solved_very_small():
+    labels = core.mixture(shapes(), k=4, max_nodes=1200).labels
+    ground, hole, ring = labels[5, 5], labels[350, 335], labels[350, 397]
+    assert ground == hole != ring
 
 
 def test_classes_can_differ_in_their_covariances_alone():
