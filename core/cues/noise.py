@@ -74,7 +74,7 @@ def spread_over(wanted: Mask2, samples: int) -> Longs1:
     count = int(np.count_nonzero(wanted))
     if count * 16 < wanted.size or count <= samples:
         every = np.flatnonzero(wanted)
-        return every[:: max(count // samples, 1) | 1]
+        return every[:: max(count // samples, 1) | 1].copy()
     height, width = wanted.shape
     tried = _lattice(height, width, width, samples * wanted.size // count)
     return tried[wanted.ravel()[tried]]

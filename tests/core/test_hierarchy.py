@@ -212,3 +212,11 @@ def test_quality_on_photographs(data_folder):
     total = sum((one.score_labels(core.hierarchy(one.image).labels) for one in photos), Score())
     assert total.f > 0.68
     assert total.covering > 0.56
+
+
+def test_a_large_image_of_which_little_has_data():
+    mask = np.zeros((1200, 1200), bool)
+    mask[100:380, 100:380] = True
+    image = np.tile(np.arange(1200) >= 240, (1200, 1))
+    labels = core.hierarchy(image, mask=mask, max_nodes=40_000).labels
+    np.testing.assert_array_equal(labels, mask * (1 + image))
