@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from app.batch.startup import quick_imports
 from app.methods import ROUTES
+from app.startup import quick_imports
 
 
 class Methods(TyperGroup):
@@ -35,7 +35,8 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65_535)] = 8000,
 ) -> None:
     """Run the API, a worker and the playground."""
-    from app.api import server
+    with quick_imports():
+        from app.api import server
 
     server.serve(host, port)
 
@@ -43,7 +44,8 @@ def serve(
 @cli.command()
 def worker() -> None:
     """Run a worker for the APIs that share its database and storage."""
-    from app.service import run_worker
+    with quick_imports():
+        from app.service import run_worker
 
     run_worker()
 

@@ -1,6 +1,7 @@
 """The life of a process that serves, works, or both: start, housekeeping, and drain."""
 
 import logging
+import multiprocessing
 import os
 import signal
 import threading
@@ -42,6 +43,8 @@ class Service:
         self._stopping.set()
         if self.worker:
             self.worker.stop()
+        for helper in multiprocessing.active_children():  # compilers, if it was still starting
+            helper.kill()
         log("stopped")
 
     def _live(self, *preparations: Callable[[], None]) -> None:
@@ -57,6 +60,8 @@ class Service:
             if not self._stopping.is_set():
                 log("cannot start", logging.CRITICAL, trace=True)
                 os._exit(1)
+        if self._stopping.is_set():
+            return
         self.ready.set()
         log("ready", workers=self.settings.workers)
 

@@ -8,6 +8,8 @@ import platformdirs
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from app.files.reading import DEFAULT_MAX_PIXELS
+
 PREFIX = "EDGECUT_"
 Seconds = Annotated[float, Field(gt=0, le=1e9)]
 
@@ -27,7 +29,7 @@ class Settings(BaseSettings):
     root_path: str = Field(default="", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
 
     max_upload_bytes: int = Field(default=256 * 2**20, gt=0)
-    max_pixels: int = Field(default=120_000_000, gt=0)
+    max_pixels: int = Field(default=DEFAULT_MAX_PIXELS, gt=0)
     max_memory: int | None = Field(default=None, gt=0)
     max_queue: int = Field(default=1000, gt=0)
     max_waiting: int | None = Field(default=None, gt=0)

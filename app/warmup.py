@@ -8,6 +8,7 @@ from app.files import outputs, reading
 from app.forms import fields_of
 from app.logs import log
 from app.methods import ROUTES
+from app.startup import keep_freed_memory, load_kernels_without_the_compiler
 from core.warmup import fill_cache, load_kernels
 
 
@@ -20,6 +21,8 @@ def compile_kernels() -> None:
 
 def warm_up() -> None:
     """Load the kernels, and build what the first request would otherwise wait for."""
+    load_kernels_without_the_compiler()
+    keep_freed_memory()
     load_kernels()
     for route in ROUTES.values():
         fields_of(route)

@@ -1,6 +1,7 @@
 """What a method returns: a small solution, from which layers derive when they are asked for."""
 
 from dataclasses import dataclass, field, fields
+from functools import cache
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -15,6 +16,11 @@ from core.parameters import Parameters
 
 Given = TypeVar("Given", bound=Parameters, covariant=True)
 Value = TypeVar("Value")
+
+
+@cache
+def _adapter(hint: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(hint)
 
 
 class layer(lazy[Value]):  # noqa: N801  (named as a decorator)
@@ -53,7 +59,7 @@ class Result(Generic[Given]):
         """Rebuild a result from what `arrays` and `figures` returned."""
         hints: dict[str, Any] = {one.name: one.type for one in fields(cls)}
         parsed: dict[str, Any] = {
-            name: None if value is None else TypeAdapter(hints[name]).validate_python(value)
+            name: None if value is None else _adapter(hints[name]).validate_python(value)
             for name, value in figures.items()
         }
         parsed.update(arrays)

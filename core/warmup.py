@@ -15,6 +15,7 @@ import numba
 import core
 from core.kernels import CACHE, KERNELS
 from core.machine import available_cpus
+from core.processes import follow_parent
 
 MOST_COMPILERS = 4  # each takes a few hundred MB
 
@@ -35,10 +36,14 @@ def fill_cache(report: Callable[[int, int], None]) -> None:
     done = 0
     report(done, len(KERNELS))
     processes = min(available_cpus(), MOST_COMPILERS)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"), follow_parent)
+    try:
         for compiled in as_completed([pool.submit(_compile_module, name) for name in modules]):
             done += compiled.result()
             report(done, len(KERNELS))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    CACHE.mkdir(parents=True, exist_ok=True)
     marker.touch()
 
 

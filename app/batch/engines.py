@@ -5,8 +5,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
-from app.batch.startup import keep_freed_memory, load_kernels_without_the_compiler
 from app.pipeline import Order, Task
+from app.startup import keep_freed_memory, load_kernels_without_the_compiler
 from core.machine import available_cpus, available_memory
 
 

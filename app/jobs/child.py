@@ -5,7 +5,6 @@ import multiprocessing
 import multiprocessing.forkserver
 import os
 import signal
-import threading
 from multiprocessing.connection import Connection
 from typing import Any, Literal
 
@@ -13,6 +12,7 @@ from app.errors import REFUSALS, as_problem, internal_error
 from app.jobs.archives import pack_solution, unpack_order
 from app.logs import log, start_logging
 from app.pipeline import Task
+from core.processes import follow_parent
 from core.progress import listening, report
 
 # A fraction and stage; or, last, the seconds by stage or a problem's body.
@@ -58,10 +58,8 @@ class Child:
 
 
 def _serve(pipe: Connection, max_pixels: int) -> None:
-    # Ctrl-C and service managers signal every process, but only the worker knows when to stop.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    threading.Thread(target=_die_with_worker, daemon=True).start()
+    follow_parent()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # systemd tells all to stop; the worker drains
     start_logging()
     try:
         with listening(lambda fraction, stage: pipe.send(("progress", (float(fraction), stage)))):
@@ -84,10 +82,3 @@ def _solve(pipe: Connection, order: bytes, max_pixels: int) -> None:
     else:
         pipe.send(("solved", task.seconds))
         pipe.send_bytes(solution)
-
-
-def _die_with_worker() -> None:
-    worker = multiprocessing.parent_process()
-    assert worker
-    worker.join()
-    os._exit(0)

@@ -1,6 +1,9 @@
 """Imported only by the process that children fork from, so that they start warm."""
 
-import app.jobs.child  # noqa: F401
-from app.warmup import warm_up
+from app.startup import quick_imports
 
-warm_up()
+with quick_imports():
+    import app.jobs.child  # noqa: F401
+    from app.warmup import warm_up
+
+    warm_up()

@@ -13,10 +13,8 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import core
-from app.files.reading import DEFAULT_MAX_PIXELS
 from app.forms import fields_of
 from app.methods import ROUTES
-from app.settings import Settings
 from tests.servers import EDGECUT, PROJECT
 
 
@@ -137,7 +135,6 @@ def test_an_earlier_runs_results_are_images_only_when_named(edgecut):
 
 
 def test_the_size_limit_is_the_servers(edgecut, monkeypatch):
-    assert Settings.model_fields["max_pixels"].default == DEFAULT_MAX_PIXELS
     monkeypatch.setenv("EDGECUT_MAX_PIXELS", "1000")
     assert "48×32" in edgecut("run canny photos --out out", status=1)
 
@@ -145,7 +142,7 @@ def test_the_size_limit_is_the_servers(edgecut, monkeypatch):
 def test_every_cached_kernel_loads_without_the_compiler(server):
     script = """
 import sys
-from app.batch.startup import load_kernels_without_the_compiler
+from app.startup import load_kernels_without_the_compiler
 from core.warmup import load_kernels
 load_kernels_without_the_compiler()
 load_kernels()

@@ -12,6 +12,7 @@ import numpy as np
 
 from app.files.formats.header import CUT_SHORT, Header, UnsupportedError, check_page
 from app.files.orientation import exif_orientation
+from app.files.png_chunk import png_chunk
 from core.arrays import Array
 from core.source import Layout
 
@@ -79,13 +80,8 @@ def _inflated(start: list[memoryview], compressed: list[memoryview], layout: Lay
     rows = imagecodecs.deflate_decode(b"".join(compressed), out=buffer)
     stored = memoryview(imagecodecs.deflate_encode(rows, level=0))
     pieces = (stored[at : at + CHUNK_BYTES] for at in range(0, len(stored), CHUNK_BYTES))
-    body = chain.from_iterable(_chunk(b"IDAT", piece) for piece in pieces)
-    return b"".join([*start, *body, *_chunk(b"IEND", b"")])
-
-
-def _chunk(kind: bytes, content: bytes | memoryview) -> list[bytes | memoryview]:
-    checksum = imagecodecs.deflate_crc32(content, imagecodecs.deflate_crc32(kind))  # type: ignore[arg-type]
-    return [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]
+    body = chain.from_iterable(png_chunk(b"IDAT", piece) for piece in pieces)
+    return b"".join([*start, *body, *png_chunk(b"IEND", b"")])
 
 
 def _later_frame(data: bytes, frame: int, layout: Layout) -> Array:

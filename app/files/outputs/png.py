@@ -6,6 +6,7 @@ from functools import partial
 import imagecodecs
 import numpy as np
 
+from app.files.png_chunk import png_chunk
 from core.arrays import Array
 from core.pictures.deflate import LAST_BLOCK, compress_piece
 from core.strips import strips
@@ -25,18 +26,18 @@ def encode_png(picture: Array, bits: int = 8) -> bytes:
     header = struct.pack(">IIBBxxx", width, height, bits, COLOR_TYPES[channels])
     compress = partial(_compress_strip, picture, np.dtype(f">u{bits // 8}"))
 
-    chunks = [SIGNATURE, *_chunk(b"IHDR", header), *_chunk(b"IDAT", ZLIB_HEADER)]
+    chunks = [SIGNATURE, *png_chunk(b"IHDR", header), *png_chunk(b"IDAT", ZLIB_HEADER)]
     checksum = 1
     for chunk, adler, length in in_parallel(compress, strips(picture.shape, STRIP)):
         chunks += chunk
         checksum = _joined_adler(checksum, adler, length)
-    chunks += _chunk(b"IDAT", LAST_BLOCK + struct.pack(">I", checksum))
-    return b"".join([*chunks, *_chunk(b"IEND", b"")])
+    chunks += png_chunk(b"IDAT", LAST_BLOCK + struct.pack(">I", checksum))
+    return b"".join([*chunks, *png_chunk(b"IEND", b"")])
 
 
 def _compress_strip(
     picture: Array, sample: np.dtype[np.generic], rows: slice
-) -> tuple[list[bytes], int, int]:
+) -> tuple[list[bytes | memoryview], int, int]:
     """Return a chunk of rows as differences from the row above, their checksum and length."""
     lines = np.ascontiguousarray(picture[max(rows.start - 1, 0) : rows.stop], sample)
     lines = lines.reshape(len(lines), -1).view(np.uint8)
@@ -45,12 +46,7 @@ def _compress_strip(
     np.subtract(lines[1:], lines[:-1], out=filtered[0 if rows.start else 1 :, 1:])
     data = filtered.ravel()
     adler = imagecodecs.deflate_adler32(data)  # type: ignore[arg-type]
-    return _chunk(b"IDAT", compress_piece(data)), adler, len(data)
-
-
-def _chunk(kind: bytes, content: bytes) -> list[bytes]:
-    checksum = imagecodecs.deflate_crc32(content, imagecodecs.deflate_crc32(kind))
-    return [struct.pack(">I", len(content)), kind, content, struct.pack(">I", checksum)]
+    return png_chunk(b"IDAT", compress_piece(data)), adler, len(data)
 
 
 def _joined_adler(first: int, second: int, second_length: int) -> int:

@@ -1,4 +1,4 @@
-"""Starting quickly: for a folder of photographs, imports take a good part of the whole run."""
+"""Starting quickly: imports take most of a server's start, and much of a batch."""
 
 import gc
 import os
@@ -11,7 +11,7 @@ LARGEST_KEPT_BLOCK = 31 * 2**20  # glibc adapts up to 32 MiB
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    # A batch gives each core a file, so BLAS's own threads would only slow the start.
+    # Methods keep BLAS to one thread, so its own would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes many objects and no garbage, so collecting meanwhile is wasted.
     gc.disable()
