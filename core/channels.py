@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from core.arrays import Array, Bytes2, Longs1, Mask2, Pixels
+from core.arrays import Array, Bytes2, Longs1, Pixels
 from core.cues.color import LUMA
 from core.kernels import kernel
 from core.lanes import LANES, load_triples, pack, store_within
@@ -18,15 +18,11 @@ QUICKER_ALONE = 1 << 19  # pixels; a pass over fewer is done before another thre
 RED, _, BLUE = LUMA
 
 
-def pick(pixels: Array, chosen: Sequence[int], valid: Mask2 | None = None) -> Array:
-    """Copy the chosen channels, with 0 where a pixel is not valid."""
+def pick(pixels: Array, chosen: Sequence[int]) -> Array:
+    """Copy the chosen channels."""
     if pixels.dtype in WORKING_TYPES and pixels.flags.c_contiguous:
-        mask = NO_MASK if valid is None else valid
-        return _filled_by(_pick, pixels, len(chosen), np.array(chosen, np.int64), mask)
-    picked = np.take(pixels, chosen, axis=2)
-    if valid is not None:
-        picked[~valid] = 0
-    return picked
+        return _filled_by(_pick, pixels, len(chosen), np.array(chosen, np.int64))
+    return np.take(pixels, chosen, axis=2)
 
 
 def to_gray(pixels: Pixels, rgb: bool) -> Pixels:
@@ -52,13 +48,26 @@ def over_large(work: Callable[..., None], shape: tuple[int, ...], *arguments: An
 
 
 @kernel
-def _pick(pixels: Pixels, chosen: Longs1, valid: Mask2, raw: Bytes2, top: int, bottom: int) -> None:
-    out, count = raw.view(pixels.dtype), len(chosen)
+def _pick(pixels: Pixels, chosen: Longs1, raw: Bytes2, top: int, bottom: int) -> None:
+    out, (_, width, channels), count = raw.view(pixels.dtype), pixels.shape, len(chosen)
+    colors = count == 3 and chosen[0] == 0 and chosen[1] == 1 and chosen[2] == 2
     for y in range(top, bottom):
-        for place in range(count):
-            source, target = pixels[y, :, chosen[place]], out[y, place::count]
-            for x in range(len(source)):
-                target[x] = source[x] if not len(valid) or valid[y, x] else 0
+        row, target = pixels[y].reshape(-1), out[y]
+        # RGBA has loops of its own, since only constant strides vectorise.
+        if channels == 4 and colors:
+            for x in range(width):
+                for channel in range(3):
+                    target[np.uint64(3 * x + channel)] = row[np.uint64(4 * x + channel)]
+        elif channels == 4 and count == 1:
+            first = chosen[0]
+            for x in range(width):
+                target[x] = row[np.uint64(4 * x + first)]
+        else:
+            for place in range(count):
+                for x in range(width):
+                    target[np.uint64(count * x + place)] = row[
+                        np.uint64(channels * x + chosen[place])
+                    ]
 
 
 @kernel

@@ -12,6 +12,7 @@ from core.contrast import spread
 from core.cues.color import Conversion, fill_features
 from core.errors import InputError, Notice
 from core.lazy import lazy
+from core.masks import blank, blanked
 from core.parameters import Parameters
 from core.precision import extent_of, in_working_type, working_pixels
 from core.source import Layout, Source
@@ -84,7 +85,14 @@ def prepare(source: Source, parameters: Parameters, mask: ArrayLike | None = Non
     transparent = layout.alpha and layout.channels - 1 not in chosen
     alpha = pick(source.pixels, [layout.channels - 1])[..., 0] if transparent else None
     full_scale = parameters.full_scale or layout.type_scale
-    pixels, valid = _with_data(pixels, _wanted(layout, mask, alpha), parameters, full_scale)
+    valid = _wanted(layout, mask, alpha)
+    if gray and pixels.shape[2] > 1 and _always_fits(pixels, parameters):
+        # Gray first, which leaves one channel to blank and needs no copy.
+        pixels, rgb = to_gray(in_working_type(pixels), rgb), False
+        if valid is not None:
+            blank(pixels, valid)
+    else:
+        pixels, valid = _with_data(pixels, valid, parameters, full_scale)
 
     if (gray and pixels.shape[2] > 1) or (rgb and has_equal_channels(pixels)):
         pixels, rgb = to_gray(pixels, rgb), False
@@ -96,34 +104,42 @@ def prepare(source: Source, parameters: Parameters, mask: ArrayLike | None = Non
 
 
 def _wanted(layout: Layout, mask: ArrayLike | None, alpha: Array | None) -> Mask2 | None:
-    """Return the pixels that are neither masked out nor transparent."""
+    """Return the pixels that are neither masked out nor transparent, or None for all."""
     valid = None if alpha is None else alpha > 0
-    if mask is None:
-        return valid
+    if mask is not None:
+        used = _used(layout, mask)
+        valid = used if valid is None else used & valid
+    return None if valid is None or valid.all() else valid
+
+
+def _used(layout: Layout, mask: ArrayLike) -> Mask2:
     given, shape = np.asarray(mask), (layout.height, layout.width)
     if given.shape != shape:
         sizes = ["×".join(map(str, one[::-1])) or "one value" for one in (given.shape, shape)]
         raise InputError(f"The mask is {sizes[0]}, but the image is {sizes[1]}.", "mask")
     if given.dtype.kind not in "buif":
         raise InputError(f"A mask must hold real numbers, not {given.dtype}.", "mask")
-    used = np.ascontiguousarray(abs(given) > 0 if given.dtype.kind == "f" else given != 0)
-    return used if valid is None else used & valid
+    if given.dtype == np.bool_:
+        given = given.view(np.uint8)  # or the comparison would widen it to 64 bits
+    return np.ascontiguousarray(abs(given) > 0 if given.dtype.kind == "f" else given != 0)
+
+
+def _always_fits(pixels: Array, parameters: Parameters) -> bool:
+    """Say whether the type alone shows that every value is finite and safe to compute with."""
+    return pixels.dtype.kind != "f" and pixels.dtype.itemsize <= 2 and not parameters.full_scale
 
 
 def _with_data(
     pixels: Array, valid: Mask2 | None, parameters: Parameters, full_scale: float
 ) -> tuple[Pixels, Mask2 | None]:
     """Leave out NaN and infinity too, put 0 where there is no data, and settle the type."""
-    if valid is not None and valid.all():
-        valid = None
-    narrow = pixels.dtype.kind != "f" and pixels.dtype.itemsize <= 2
-    extent = None if narrow and not parameters.full_scale else extent_of(pixels, valid)
+    extent = None if _always_fits(pixels, parameters) else extent_of(pixels, valid)
     if extent and not np.isfinite(extent).all():
         finite = reduce(np.logical_and, map(np.isfinite, np.moveaxis(pixels, 2, 0)))
         valid = np.ascontiguousarray(finite if valid is None else finite & valid)
         extent = extent_of(pixels, valid)
     if valid is not None:
-        pixels = pick(pixels, range(pixels.shape[2]), valid)
+        pixels = blanked(pixels, valid)
     if extent is None:
         return in_working_type(pixels), valid
     return working_pixels(pixels, extent, full_scale, parameters.contrast != "none"), valid

@@ -7,6 +7,7 @@ import numpy as np
 from core.arrays import Array, Mask2, Pixels
 from core.channels import WORKING_TYPES
 from core.errors import InputError
+from core.masks import blanked
 
 WIDEST = 1e15  # times the full scale, and its inverse: squares and their sums fit float32
 FULL_SCALES = 1e-30, 1e30  # that the parameter allows
@@ -21,8 +22,8 @@ def extent_of(pixels: Array, valid: Mask2 | None = None) -> Extent:
         return pixels.min(), pixels.max()
     if not valid.any():
         return 0, 0
-    known, first = valid[..., None], pixels[np.unravel_index(valid.argmax(), valid.shape)][0]
-    return pixels.min(where=known, initial=first), pixels.max(where=known, initial=first)
+    first = pixels[np.unravel_index(valid.argmax(), valid.shape)][0]
+    return extent_of(blanked(pixels, valid, first))
 
 
 def working_pixels(pixels: Array, extent: Extent, full_scale: float, will_spread: bool) -> Pixels:

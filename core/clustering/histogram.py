@@ -20,6 +20,7 @@ from core.arrays import (
     Pixels,
 )
 from core.kernels import inline, kernel, step
+from core.masks import blank
 from core.threads import over_bands
 
 Integers2 = Annotated[NDArray[np.uint8 | np.uint16], Axes(2, readonly=True)]
@@ -56,11 +57,15 @@ class Histogram:
 
 
 def histogram(plane: Array, valid: Mask2 | None) -> Histogram:
-    """Count the valid values of a contiguous map: uint8, uint16 or float32."""
+    """Count the valid values of a contiguous map: uint8, uint16 or float32.
+
+    Integers must be 0 where they are not valid, as an `Image`'s are.
+    """
     if plane.dtype == np.float32:
         return _of_sorted(np.sort(plane if valid is None else plane[valid], axis=None))
-    values = plane if valid is None else plane[valid][None]
-    counts = reduce(np.add, over_bands(_count, _workload(values), values, 256**plane.itemsize))
+    counts = reduce(np.add, over_bands(_count, _workload(plane), plane, 256**plane.itemsize))
+    if valid is not None:
+        counts[0] -= valid.size - np.count_nonzero(valid)
     (occupied,) = counts.nonzero()
     levels = occupied.astype(np.float64)
     return Histogram(levels, counts[occupied], levels, levels)
@@ -204,7 +209,7 @@ def interval_labels(plane: Array, valid: Mask2 | None, cuts: Floats1) -> Labels2
     labels = np.empty(plane.shape, np.uint32)
     over_bands(_label_intervals, _workload(plane), plane[..., None], cuts, labels)
     if valid is not None:
-        labels *= valid
+        blank(labels.view(np.float32), valid)  # 0 has the same bits in both types
     return labels
 
 

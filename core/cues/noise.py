@@ -63,6 +63,13 @@ def _corners(shape: tuple[int, ...], valid: Mask2 | None, samples: int) -> Longs
         return np.empty(0, np.int64)
     if valid is None:
         return lattice(height - 2, width - 2, width, samples)
+    if valid.size > 64 * samples:
+        # Under most masks enough of a lattice has data, which spares passes over the whole mask.
+        tried = lattice(height - 2, width - 2, width, samples)
+        around = np.add.outer(np.arange(3) * width, np.arange(3)).reshape(9, 1)
+        kept: Longs1 = tried[valid.take(tried + around).all(axis=0)]
+        if 3 * len(kept) >= 2 * samples:
+            return kept
     whole = valid[:-2] & valid[1:-1] & valid[2:]
     whole[:, :-2] = whole[:, :-2] & whole[:, 1:-1] & whole[:, 2:]
     whole[:, -2:] = False

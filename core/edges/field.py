@@ -15,6 +15,7 @@ from core.edges.holes import filled
 from core.edges.taps import Operator, reach_of
 from core.image import Image
 from core.lazy import lazy
+from core.masks import blank
 from core.parameters import Parameters
 from core.result import Given, Result, layer
 from core.source import Layout
@@ -61,7 +62,7 @@ class Field(NamedTuple):
         out = np.empty(self.image.shape, np.float32)
         self.sweep(fill_gradient, quantity, out)
         if self.image.valid is not None:
-            np.copyto(out, np.nan, where=~self.image.valid)
+            blank(out, self.image.valid, np.nan)
         return out
 
 
@@ -98,14 +99,13 @@ class EdgeParameters(Parameters):
     def memory(self, layout: Layout) -> int:
         channels, reach = self.channel_count(layout), reach_of(self.largest_sigma()) + 2
         wide = layout.dtype.itemsize > 2 or layout.dtype.kind != "u" or self.contrast != "none"
-        # The prepared pixels, a copy with its holes filled, masks, and two float maps.
+        # The prepared pixels, two copies to fill its holes, masks, and two float maps.
         maps = layout.size * (3 * channels * (4 if wide else layout.dtype.itemsize) + 12)
         maps += 128 * layout.height  # bitmaps have whole words and a frame, however narrow
-        # Each thread's rings; filling holes takes a few strips of rows too.
+        # Each thread's rings.
         rows = min(2 * reach + 1, layout.height) + 12
         threads = len(bands(layout.height, layout.width))
-        strips = 24 * min(6 * reach, layout.height) * layout.width
-        return maps + strips + 4 * threads * rows * channels * (layout.width + 2 * reach + 128)
+        return maps + 4 * threads * rows * channels * (layout.width + 2 * reach + 128)
 
     def largest_sigma(self) -> float:
         sigma: float | None = getattr(self, "sigma")  # noqa: B009  (each subclass declares it)

@@ -13,6 +13,7 @@ from core.edges.taps import OPERATORS, gaussian_taps
 from core.image import Image
 from core.kernels import inline, kernel, uncounted
 from core.lanes import LANES, Lanes, sqrt, store
+from core.masks import blank
 from core.method import method
 from core.parameters import PIXELS, gray_by_default, parameter
 from core.result import layer
@@ -40,13 +41,16 @@ class SobelResult(Gradient[SobelParameters]):
     def magnitude(self) -> Floats2:
         """The gradient's length, in fractions of the full scale per pixel."""
         image = self.image
-        plain = image.channels == 1 and image.valid is None and not self.parameters.sigma
+        plain = image.channels == 1 and not self.parameters.sigma
         if not plain or image.shape[1] < LANES + 2:
             return self.field.map(MAGNITUDE)
         smooth, derive = OPERATORS[self.parameters.operator]
         centre, side = (weight * derive.item(1) / image.full_scale for weight in smooth.tolist())
         out = np.empty(image.shape, np.float32)
-        over_large(_plain_magnitude, image.shape, image.pixels, centre, side, out)
+        pixels = image.pixels if image.valid is None else self.field.raw.view(image.pixels.dtype)
+        over_large(_plain_magnitude, image.shape, pixels, centre, side, out)
+        if image.valid is not None:
+            blank(out, image.valid, np.nan)
         return out
 
 
