@@ -1,5 +1,6 @@
 """The rows of the sweep, in four parts."""
 
+import math
 import statistics
 import subprocess
 import tempfile
@@ -71,7 +72,7 @@ def methods(routes: list[Route]) -> Iterator[Case]:
                 tracemalloc.stop()
                 ours, rival = median_seconds(partial(solve, route, one)), RIVALS.get(route.name)
                 beside = READING, reading_seconds(size)
-                if rival and SIZES[size][0] * SIZES[size][1] <= rival.most_pixels:
+                if rival and math.prod(SIZES[size]) <= rival.most_pixels and kind != rival.fails_on:
                     beside = rival.name, median_seconds(partial(rival.run, one.pixels, used))
                 yield Case(f"{route.name}, {kind}", size, ours, *beside, megabytes)
 

@@ -19,6 +19,7 @@ class Rival:
     name: str
     run: Callable[[Array, Any], Any]  # the pixels, and our resolved parameters
     most_pixels: float = np.inf  # past this it takes minutes
+    fails_on: str = ""  # a kind of image
 
 
 def _gray(pixels: Array) -> Array:
@@ -48,7 +49,9 @@ def _mixture(pixels: Array, used: Any) -> Array:
 
 
 _magnitude = Rival("OpenCV", lambda pixels, used: opencv_magnitude(_gray(pixels), used.sigma))
-_cut = Rival("scikit-image", lambda pixels, _: by_scikit_image(_bytes_rgb(pixels)), 200_000)
+_cut = Rival(
+    "scikit-image", lambda pixels, _: by_scikit_image(_bytes_rgb(pixels)), 200_000, "noise"
+)
 RIVALS = {
     "sobel": _magnitude,
     "gaussian": _magnitude,
