@@ -11,13 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from app.files.outputs import Subject
+from app.errors import REFUSALS
+from app.files.outputs import Output, Subject
 from app.forms import fields_of, outputs_at
 from app.methods import Route
 from benchmarks.harness import timed
 from benchmarks.sweep.images import KINDS, SIZES, Picture, jpeg, picture, reading_seconds
 from benchmarks.sweep.rivals import RIVALS
-from core.errors import InputError
 from core.result import Result
 from tests.calls import ended, post, submit
 from tests.servers import EDGECUT, Server
@@ -49,8 +49,11 @@ def median_seconds(work: Callable[[], Any], budget: float = 0.15) -> float:
     return statistics.median(times)
 
 
-def against_reading(task: str, size: str, work: Callable[[], Any]) -> Case:
-    return Case(task, size, median_seconds(work), READING, reading_seconds(size))
+def against_reading(task: str, size: str, work: Callable[[], Any]) -> Iterator[Case]:
+    try:
+        yield Case(task, size, median_seconds(work), READING, reading_seconds(size))
+    except REFUSALS as refusal:
+        print(f"| {task} | {size} | refused: {refusal} |")
 
 
 def solve(route: Route, one: Picture, **options: Any) -> Result[Any]:
@@ -83,10 +86,7 @@ def options(routes: list[Route]) -> Iterator[Case]:
         for route in routes:
             for name, value in _choices(route):
                 task = f"{route.name}, {name}={value}"
-                try:
-                    yield against_reading(task, size, partial(solve, route, one, **{name: value}))
-                except InputError as refusal:
-                    print(f"{task} at {size} is refused: {refusal}")
+                yield from against_reading(task, size, partial(solve, route, one, **{name: value}))
 
 
 def _choices(route: Route) -> Iterator[tuple[str, Any]]:
@@ -104,13 +104,19 @@ def outputs(routes: list[Route]) -> Iterator[Case]:
             one, seen = picture(kind, size), set()
             for route in routes:
                 result = solve(route, one)
-                subject = Subject(route.name, result, {}, "sweep.jpg")
+                solved = dict(vars(result))
                 for name, output in outputs_at(route).items():
                     # Classes are scattered and regions are compact; beyond that, labels are labels.
                     if (key := (name, route.name == "kmeans")) not in seen:
                         seen.add(key)
-                        work = partial(output.render, subject)
-                        yield against_reading(f"{route.name}, {kind}, {name}", size, work)
+                        work = partial(_render_afresh, output, result, solved)
+                        yield from against_reading(f"{route.name}, {kind}, {name}", size, work)
+
+
+def _render_afresh(output: Output, result: Result[Any], solved: dict[str, Any]) -> bytes:
+    """Render with only the default output's layers at hand, so that any other is paid for."""
+    result.__dict__ = solved.copy()
+    return output.render(Subject("sweep", result, {}, "sweep.jpg"))
 
 
 def interfaces(routes: list[Route]) -> Iterator[Case]:
@@ -134,7 +140,7 @@ def interfaces(routes: list[Route]) -> Iterator[Case]:
             for route in routes:
                 for name, call in (("HTTP", by_http), ("job", by_job), ("command", by_command)):
                     work = partial(call, route, jpeg(size))
-                    yield against_reading(f"{route.name}, {name}", size, work)
+                    yield from against_reading(f"{route.name}, {name}", size, work)
 
 
 PARTS = {part.__name__: part for part in (methods, options, outputs, interfaces)}
