@@ -120,28 +120,27 @@ def overload(home: Path) -> Iterator[str]:
     )
 
 
+def rescue(home: Path) -> Iterator[str]:
+    with Server(home, workers=1) as server:
+        client, url = server.client, submit(server.client, **ENDLESS)
+        before = (None, computing(client, url)["started_at"])
+        with Worker(home / "spare", data_dir=server.data, workers=1):
+            server.kill()
+            start = time.perf_counter()
+            server.environment["EDGECUT_WORKERS"] = "0"
+            server.start().wait_until_ready()
+            seconds_until(lambda: client.get(url).json()["started_at"] not in before)
+    yield f"A dead worker's job runs again after {time.perf_counter() - start:.1f} s."
+
+
 def kills(home: Path) -> Iterator[str]:
     api = Server(home, workers=1)
-    with api:
-        url = submit(api.client, **ENDLESS)
-        computing(api.client, url)
-        with Worker(home / "worker", data_dir=api.data, workers=1) as worker:
-            second = submit(api.client, **ENDLESS)
-            started = computing(api.client, second)["started_at"]
-            api.client.delete(url)
-            worker.kill()
-            again = seconds_until(
-                lambda: api.client.get(second).json()["started_at"] not in (None, started)
-            )
-            yield f"A dead worker's job runs again after {again:.1f} s."
-            api.client.delete(second)
-
-            worker.start().wait_until_ready()
-            whole = survive([api], [worker], jobs=200, kills=20)
-            yield f"200 jobs with 20 random kills: {whole} gave the undisturbed result."
+    with api, Worker(home / "worker", data_dir=api.data, workers=1) as worker:
+        whole = survive([api], [worker], jobs=200, kills=20)
+    yield f"200 jobs with 20 random kills: {whole} gave the undisturbed result."
 
 
-PARTS = (start_up, at_rest, cost_of_jobs, overload, kills)
+PARTS = (start_up, at_rest, cost_of_jobs, overload, rescue, kills)
 
 
 def rows() -> Iterator[str]:
