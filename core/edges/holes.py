@@ -4,6 +4,7 @@ Rows are taken in pieces of `LANES` pixels. Only a piece with a hole and with da
 filtered, so the work follows the length of the mask's border.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,24 +27,33 @@ class Sums(NamedTuple):
     weights: Floats2  # of the mask
     margin: int  # in pixels
 
+    @classmethod
+    def empty(cls, width: int, channels: int, reach: int) -> "Sums":
+        margin = math.ceil(reach / LANES) * LANES
+        length = width + LANES + 2 * margin
+        totals = np.zeros((2, length * channels), np.float32)
+        return cls(totals, np.zeros((2, length), np.float32), margin)
+
 
 def filled(pixels: Pixels, valid: Mask2, reach: int) -> Pixels:
     """Give each hole within `reach` of data the Gaussian-weighted mean of that data.
 
     Holes must hold 0, as an `Image`'s do.
     """
+    height, width, channels = pixels.shape
     out, taps = np.empty_like(pixels), gaussian_taps(reach / TRUNCATE, reach)
-    raw = out.reshape(len(out), -1).view(np.uint8)
+    raw = out.reshape(height, -1).view(np.uint8)
     if pixels.dtype == np.float32:
         values, offsets = _centred(pixels, valid)
     else:
-        values, offsets = pixels, np.full(pixels.shape[2], 0.5, np.float32)  # which rounds
+        values, offsets = pixels, np.full(channels, 0.5, np.float32)  # which rounds
 
     def fill_band(top: int, bottom: int) -> None:
         out[top:bottom] = pixels[top:bottom]
-        _fill(values, valid, taps, offsets, raw, top, bottom)
+        wanted, sums = _near_data(valid, reach, top, bottom), Sums.empty(width, channels, reach)
+        _fill(values, valid, wanted, sums, taps, offsets, raw, top, bottom)
 
-    over_bands(fill_band, (valid.shape[0], valid.shape[1] // 4))  # light work, so fewer bands
+    over_bands(fill_band, (height, width // 4))  # light work, so fewer bands
     return out
 
 
@@ -61,15 +71,16 @@ def _centred(pixels: Pixels, valid: Mask2) -> tuple[Pixels, Floats1]:
 def _fill(
     pixels: Pixels,
     valid: Mask2,
+    wanted: Mask2,
+    sums: Sums,
     taps: Floats1,
     offsets: Floats1,
     raw: Bytes2,
     top: int,
     bottom: int,
 ) -> None:
-    (height, width, channels), reach = pixels.shape, len(taps) - 1
+    height, width, channels = pixels.shape
     rows, out = pixels.reshape(height, width * channels), raw.view(pixels.dtype)
-    wanted, sums = _near_data(valid, reach, top, bottom), _new_sums(width, channels, reach)
     for y in range(top, bottom):
         summed = 0  # the columns before this are filtered down, where they are needed
         for x in range(0, width, LANES):
@@ -81,15 +92,7 @@ def _fill(
                 _write_means(sums, valid, offsets, y, x, out)
 
 
-@step
-def _new_sums(width: int, channels: int, reach: int) -> Sums:
-    margin = (reach + LANES - 1) // LANES * LANES
-    length = width + LANES + 2 * margin
-    totals = np.zeros((2, length * channels), np.float32)
-    return Sums(totals, np.zeros((2, length), np.float32), margin)
-
-
-@step
+@kernel
 def _near_data(valid: Mask2, reach: int, top: int, bottom: int) -> Mask2:
     """Mark the pieces of a band that have a hole, and data in some piece within reach."""
     height, width = valid.shape
