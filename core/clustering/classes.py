@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.arrays import Floats1, Floats2
-from core.clustering.histogram import Histogram, optimal_starts
-from core.clustering.lloyd import SAME, cluster
+from core.clustering.histogram import Histogram, optimal_divisions
+from core.clustering.lloyd import falling_errors
 from core.clustering.space import SIZE
 from core.errors import Notice
 
@@ -25,13 +25,8 @@ def estimate_k(planes: Floats2, weights: Floats1, noise: float = 0.0) -> int:
 
     For points that were denoised, `noise` is what they had: finer structure is not believed.
     """
-    fits = (
-        cluster(planes.T, k, weights, restarts=4, tolerance=1e-3)
-        for k in range(1, MOST_ESTIMATED + 2)
-    )
-    return _elbow(
-        [fit.error if fit.reach > SAME else 0.0 for fit in fits], weights.sum() * noise**2 / 4
-    )
+    errors = falling_errors(planes, weights, MOST_ESTIMATED + 1)
+    return _elbow(errors, weights.sum() * noise**2 / 4)
 
 
 def estimate_intervals(bins: Histogram) -> int:
@@ -39,8 +34,8 @@ def estimate_intervals(bins: Histogram) -> int:
     if len(bins.means) > MOST_EXACT_LEVELS:
         points = (bins.means - bins.means[0]) * (SIZE / np.ptp(bins.means))
         return estimate_k(points[None].astype(np.float32), bins.counts.astype(np.float32))
-    tried = range(1, min(len(bins.means), MOST_ESTIMATED + 2))
-    errors = [bins.classes(optimal_starts(bins.means, bins.counts, k))[1] for k in tried]
+    most = min(len(bins.means) - 1, MOST_ESTIMATED + 1)
+    errors = [bins.classes(one)[1] for one in optimal_divisions(bins.means, bins.counts, most)]
     return _elbow([*errors, 0.0][: MOST_ESTIMATED + 1])
 
 

@@ -14,6 +14,7 @@ from core.arrays import (
     Doubles2,
     Floats1,
     Ints1,
+    Ints2,
     Labels2,
     Longs1,
     Mask2,
@@ -51,9 +52,12 @@ class Histogram:
         """Return the means of the intervals that begin at bin 0 and `starts`, and their error."""
         if not len(self.means):
             return self.means, 0.0
-        owner = np.searchsorted(starts, np.arange(len(self.means)), side="right")
-        means = np.bincount(owner, self.means * self.counts) / np.bincount(owner, self.counts)
-        return means, self.scatter + float((self.counts * (self.means - means[owner]) ** 2).sum())
+        limits = np.concatenate([[0], starts, [len(self.means)]])
+        firsts, sizes = limits[:-1], limits[1:] - limits[:-1]
+        totals = np.add.reduceat(self.means * self.counts, firsts)
+        means = totals / np.add.reduceat(self.counts, firsts)
+        offsets = self.means - means.repeat(sizes)
+        return means, self.scatter + float((self.counts * offsets**2).sum())
 
 
 def histogram(plane: Array, valid: Mask2 | None) -> Histogram:
@@ -129,9 +133,15 @@ def optimal_starts(levels: Array, counts: Array, k: int) -> Ints1:
     is an interval. This is k-means in one dimension, and Otsu's method for any k.
     """
     k = min(k, len(levels))
-    if k < 2:
-        return np.empty(0, np.int32)
-    return _divide(np.ascontiguousarray(levels, float), np.ascontiguousarray(counts, float), k)
+    return optimal_divisions(levels, counts, k)[-1] if k > 1 else np.empty(0, np.int32)
+
+
+def optimal_divisions(levels: Array, counts: Array, most: int) -> list[Ints1]:
+    """Return `optimal_starts` for each k from 1 to `most`, which is at most the count of levels."""
+    if most < 1:
+        return []
+    table = _divide(np.ascontiguousarray(levels, float), np.ascontiguousarray(counts, float), most)
+    return [table[cuts, :cuts] for cuts in range(most)]
 
 
 @step
@@ -159,8 +169,8 @@ def _scatter(totals: Doubles2, start: int, end: int) -> float:
 
 
 @kernel
-def _divide(levels: Doubles1, counts: Doubles1, k: int) -> Ints1:
-    """Minimise the sum of the intervals' errors, by dynamic programming."""
+def _divide(levels: Doubles1, counts: Doubles1, k: int) -> Ints2:
+    """Minimise the intervals' errors by dynamic programming. Row j has the starts for j cuts."""
     totals, size = _running_totals(levels, counts), len(levels)
     errors, last_start = np.zeros((2, size + 1)), np.zeros((k, size + 1), np.int32)
     for end in range(1, size + 1):
@@ -169,9 +179,11 @@ def _divide(levels: Doubles1, counts: Doubles1, k: int) -> Ints1:
         first_end = size if cuts == k - 1 else cuts + 1
         before, after = errors[(cuts - 1) % 2], errors[cuts % 2]
         _add_interval(totals, before, after, last_start[cuts], cuts, first_end)
-    starts, end = np.empty(k - 1, np.int32), size
-    for cuts in range(k - 1, 0, -1):
-        end = starts[cuts - 1] = last_start[cuts, end]
+    starts = np.zeros((k, k), np.int32)
+    for row in range(k):
+        end = size
+        for cuts in range(row, 0, -1):
+            end = starts[row, cuts - 1] = last_start[cuts, end]
     return starts
 
 

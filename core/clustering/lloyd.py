@@ -17,6 +17,8 @@ SAME = 2e-12  # points of size 1 within this squared distance differ by rounding
 MOST_ITERATIONS = 300
 SUMMARY_POINTS = 2048
 SUMMARY_POINTS_PER_CENTRE = 64
+GROWING_TRIALS = 12
+GROWING_TOLERANCE = 2e-3
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,27 @@ def cluster(
         centres, labels = centres[used[1:]], np.cumsum(used, dtype=np.uint32)[labels]
     converged = iterations < MOST_ITERATIONS
     return Clusters(centres, labels, error, float(distances.max()), iterations, converged)
+
+
+def falling_errors(planes: Floats2, weights: Floats1, most: int) -> list[float]:
+    """Return a low error with 1 to `most` centres; it is 0 once all points are centres.
+
+    Each fit begins from the one before and one more centre, so it needs few iterations.
+    """
+    few = summary(planes, weights, SUMMARY_POINTS)
+    draws = np.random.default_rng(0).random((most, GROWING_TRIALS))
+    centres, errors = np.empty((most, len(planes)), np.float32), [0.0] * most
+    for known in range(most):
+        grown = centres[: known + 1]
+        if _seed(*few, grown, known, draws, True) > known:
+            _iterate(*few, grown, GROWING_TOLERANCE, MOST_ITERATIONS)
+        else:
+            _seed(planes, weights, grown, known, draws, True)  # a point that the summary missed
+        _, distances, error, _ = _iterate(planes, weights, grown, 0.0, 0)
+        if distances.max() <= SAME:
+            break
+        errors[known] = error
+    return errors
 
 
 def summary(planes: Floats2, weights: Floats1, size: int) -> tuple[Floats2, Floats1]:

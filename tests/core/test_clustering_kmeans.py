@@ -9,8 +9,8 @@ from skimage.filters import threshold_multiotsu, threshold_otsu
 from sklearn.cluster import KMeans
 
 import core
-from core.clustering.histogram import histogram, optimal_starts
-from core.clustering.lloyd import cluster
+from core.clustering.histogram import histogram, optimal_divisions, optimal_starts
+from core.clustering.lloyd import cluster, falling_errors
 from tests.core.clustering_scenes import blocks, clouds
 
 
@@ -95,6 +95,22 @@ def test_intervals_are_the_best_of_all(values, k):
         squared_error(points, np.digitize(points, bins.means[list(starts)])) for starts in every
     )
     assert bins.classes(optimal_starts(bins.means, bins.counts, k))[1] == pytest.approx(least)
+
+
+def test_one_pass_divides_as_well_as_one_for_each_k():
+    bins = histogram(np.random.default_rng(0).integers(0, 900, (30, 30), np.uint16), None)
+    for k, starts in enumerate(optimal_divisions(bins.means, bins.counts, 13), 1):
+        assert np.array_equal(starts, optimal_starts(bins.means, bins.counts, k))
+
+
+def test_growing_fits_are_nearly_as_good_as_restarted_ones():
+    random = np.random.default_rng(0)
+    points = random.uniform(0, 100, (7, 3)).repeat(1000, axis=0) + random.normal(0, 4, (7000, 3))
+    errors = falling_errors(points.T.astype(np.float32, order="C"), np.ones(7000, np.float32), 13)
+    restarted = [cluster(points, k).error for k in range(1, 14)]
+    assert errors[6] == pytest.approx(restarted[6], rel=0.01)
+    # With too few centres, growing may keep a poorer grouping of the clouds.
+    assert errors == pytest.approx(restarted, rel=0.25)
 
 
 def test_floats_too_many_to_bin_singly_keep_their_true_error():
