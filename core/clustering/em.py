@@ -11,6 +11,7 @@ from core.progress import report
 
 VARIANCE_FLOOR = 1e-6  # added to every variance; the data's own is 1
 MOST_ITERATIONS = 300
+STILL = 1e-5  # of the cells; fewer changing class is no movement
 EMPTY = 1e-3  # cells; a class with fewer keeps its shape
 
 
@@ -61,14 +62,20 @@ def fit(
 ) -> Fit:
     """Iterate until the free energy per cell changes by less than `tolerance`, twice running.
 
+    A class whose colours lie on a line or plane has a width that rounding decides, so the energy
+    may jitter by more than that. It is then enough that it sets no record while no cells move.
     The field is left with the posteriors of the mixture that is returned.
     """
     previous, calm, progress = -math.inf, 0, 0.0
+    record, shares = -math.inf, np.zeros_like(mixture.weights)
     for iteration in range(1, MOST_ITERATIONS + 1):
         moments, total = sweep(field, mixture.gaussians(emphasis), beta)
-        energy = total / moments[:, -1, -1].sum()
+        masses = moments[:, -1, -1]
+        energy = total / masses.sum()
         change, previous = abs(energy - previous), energy
-        calm = calm + 1 if change < tolerance else 0
+        moved, shares = np.abs(masses / masses.sum() - shares).sum(), masses / masses.sum()
+        stalled, record = moved < STILL and energy < record + tolerance, max(record, energy)
+        calm = calm + 1 if change < tolerance or stalled else 0
         if calm == 2 or iteration == MOST_ITERATIONS:
             break
         mixture = mixture.refitted(moments)

@@ -7,6 +7,7 @@ from sklearn.mixture import GaussianMixture
 
 import core
 from benchmarks.classic import noisy, three_gray_layouts
+from benchmarks.sweep.images import picture
 from core.clustering.em import Mixture
 from core.clustering.meanfield import field_of, read_out, sweep
 from core.samples import shapes
@@ -127,3 +128,9 @@ def test_nuclei_are_found(data_folder):
     image, truth = (tifffile.imread(data_folder / f"microscopy/{n}2d.tif") for n in ("img", "mask"))
     found = core.mixture(image, k=2).labels == 2
     assert 2 * np.count_nonzero(truth[found]) / (found.sum() + np.count_nonzero(truth)) > 0.86
+
+
+def test_rounding_in_a_class_of_blended_colours_does_not_prolong_the_fit():
+    result = core.mixture(picture("drawing", "1.5 MP").pixels)
+    assert result.converged
+    assert result.iterations < 12
