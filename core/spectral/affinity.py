@@ -71,7 +71,9 @@ def affinity(image: Image, parameters: AffinityParameters) -> AffinityResult:
     """
     problem = pose(image, parameters)
     used = problem.parameters
-    graph = problem.graph(used.sigma_distance)
+    # W's largest eigenvalues cannot feel the faintest edges, as ncut's smallest can.
+    sigma = problem.sigma_in_cells(used.sigma_distance)
+    graph = problem.cues.graph(problem.radius or problem.cues.sufficient_radius(sigma), sigma)
     with portion(0.1, 0.5):
         spectrum, pairs = analyse(problem, graph, "affinity", used.sigma_distance)
     vectors, converged = pairs.peaked(), True

@@ -63,11 +63,11 @@ def leading_vector(graph: Graph) -> tuple[Floats1, bool]:
     if graph.size not in LANCZOS_NODES or not graph.degrees.any():
         pairs = affinity_eigenpairs(graph, 1, tolerance=0.1)
         return pairs.vectors[0], pairs.converged
-    from scipy.sparse.linalg import eigsh
+    from scipy.sparse.linalg import LinearOperator, eigsh
 
     # For one vector of a small graph, Lanczos needs less time than the ladder takes to build.
-    matrix = graph.dense()
-    matrix /= graph.degrees.max()
+    shape, top = (graph.size, graph.size), graph.degrees.max()
+    matrix = LinearOperator(shape, lambda x: graph.times(x.ravel()) / top, dtype=np.float32)
     with one_blas_thread():
         value, vector = eigsh(matrix, 1, which="LA", v0=graph.degrees.clip(1e-9), tol=1e-5, rng=0)
         residual = np.linalg.norm(matrix @ vector - value * vector)

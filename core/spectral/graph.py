@@ -61,6 +61,12 @@ class Graph(NamedTuple):
         _scatter_rows(self, matrix)
         return matrix
 
+    def times(self, vector: Floats1) -> Floats1:
+        """Return W · vector."""
+        product = np.empty(self.size, np.float32)
+        self.over_nodes(_multiply_rows, self, vector, product)
+        return product
+
     def among(self, kept: Mask1) -> "Graph":
         """Return the graph of the kept nodes, and the edges between them."""
         nodes = np.flatnonzero(kept).astype(np.uint32)
@@ -133,6 +139,16 @@ def _scatter_rows(graph: Graph, matrix: Floats2) -> None:
     for node in range(len(matrix)):
         for edge in range(graph.begin[node], graph.end[node]):
             matrix[node, graph.neighbours[edge]] = graph.weights[edge]
+
+
+@kernel
+def _multiply_rows(graph: Graph, vector: Floats1, out: Floats1, first: int, last: int) -> None:
+    begin, end, neighbours, weights, _ = graph
+    for node in range(first, last):
+        total = np.float32(0)
+        for edge in range(begin[node], end[node]):
+            total += weights[edge] * vector[neighbours[edge]]
+        out[node] = total
 
 
 @kernel

@@ -13,6 +13,7 @@ from core.threads import in_parallel, over_bands
 # Weights stay above 0, so that an odd pixel still follows those around it.
 LARGEST_EXPONENT = np.float32(-np.log(LIGHTEST))
 WEAKEST = np.float32(1e-25)
+NEGLIGIBLE_BEYOND = 5.5  # σ_d: all farther pixels together hold 3e-7 of the weight of a flat area
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Cues:
         squares = np.square(offsets, dtype=np.float32).sum(axis=1)
         in_parallel(lambda k: self._weigh(weights[k], falloff * squares[k]), range(len(offsets)))
         return stencil_graph(offsets, weights, self.valid)
+
+    def sufficient_radius(self, sigma_distance: float) -> float:
+        """Return a radius that joins all pairs but the negligible, or 0 if that saves nothing."""
+        radius = max(NEGLIGIBLE_BEYOND * sigma_distance, 2)
+        edges = np.pi * radius**2 * self.valid.size
+        return radius if edges < np.count_nonzero(self.valid) ** 2 else 0
 
     def between(self, places: Array, radius: float, sigma_distance: float) -> Floats2:
         """Return the square matrix of weights between (y, x) places, given in row order."""

@@ -214,3 +214,10 @@ def test_refusals_name_their_fields(options, fields):
 def test_affinity_thresholds_are_sizes():
     with pytest.raises(ValidationError, match="thresholds"):
         core.affinity(halves(), thresholds=-0.1)
+
+
+def test_affinity_drops_only_pairs_that_its_eigenvalues_cannot_feel():
+    result = core.affinity(blotches((32, 32)), k=3, sigma_distance=2)
+    exact = np.linalg.eigvalsh(result.matrix.astype(float))[::-1]
+    found = result.spectra[0].eigenvalues
+    assert found == pytest.approx(exact[: len(found)], rel=1e-5)
