@@ -12,7 +12,7 @@ from core.regions.means import areas_of, means_of
 from core.regions.runs import Runs
 
 TINT = 96  # of 255
-BORDER_INKS = inks_of((255, 255, 255), np.array([0, 255]))
+CROWDED = 0.2  # the share of the pixels past which borders fade, or they would hide the image
 
 
 def in_label_colors(labels: Labels2, runs: Runs) -> Bytes3:
@@ -24,7 +24,9 @@ def tinted(image: Image, labels: Labels2, runs: Runs) -> Bytes3:
     inks = inks_of(label_colors(runs), TINT)
     inks[0] = 0
     picture = paint(canvas(image), labels, inks)
-    return paint(picture, boundaries(labels, image.valid).view(np.uint8), BORDER_INKS)
+    borders = boundaries(labels, image.valid)
+    opacity = round(255 * (CROWDED / max(np.count_nonzero(borders) / borders.size, CROWDED)) ** 2)
+    return paint(picture, borders.view(np.uint8), inks_of((255, 255, 255), np.array([0, opacity])))
 
 
 def in_mean_colors(image: Image, labels: Labels2, runs: Runs) -> Bytes3:

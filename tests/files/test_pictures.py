@@ -9,6 +9,7 @@ from skimage.measure import label
 
 import core
 from core.pictures.label_colors import PALETTE
+from core.pictures.regions import tinted
 from tests.files.rendering import picture, render, segmentation_of
 from tests.label_maps import label_maps, neighbours
 
@@ -133,3 +134,9 @@ def test_the_spectrum_has_a_panel_for_each_sigma_on_any_thread():
         assert (panel == (0x28, 0x68, 0xD8)).all(axis=2).sum() > 100
     with ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(render, [result] * 3, ["spectrum.png"] * 3))) == 1
+
+
+def test_scattered_classes_do_not_white_out_their_overlay():
+    speckle = np.random.default_rng(0).integers(0, 100, (64, 64), np.uint8)
+    result = core.kmeans(speckle, k=4)
+    assert tinted(result.image, result.labels, result.runs).mean() < 160
