@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shutil
 import subprocess
 import sys
 import types
@@ -43,6 +44,7 @@ def test_python_examples_run(page, photo, tmp_path, monkeypatch):
         exec(compile(example, page.name, "exec"), vars(module))
 
 
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 @for_pages([page for page in PAGES if curl_examples(page)])
 def test_curl_examples_succeed(page, photo, server, tmp_path):
     kinds = {"jpg": "JPEG", "png": "PNG", "tif": "TIFF", "tiff": "TIFF"}

@@ -50,6 +50,8 @@ async def get_output(request: Request) -> Response:
         return Task(order, max_pixels=2**62)
 
     task = await desk.file(reopen)
+    if desk.capacity.transfers.free <= 0:
+        raise desk.capacity.transfers.exhausted()
     desk.hold(request, len(task.order.image) + len(task.order.mask or b""))
     return await render_job(request, job, task, [name], cut=cut)
 

@@ -1,12 +1,15 @@
 """Files and problems as HTTP responses."""
 
+import asyncio
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from app.api.uploads import STALL_SECONDS
 from app.capacity import Capacity
 from app.errors import Problem
 from app.files.outputs import zipped
@@ -23,9 +26,11 @@ class Download(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-        for start in range(0, max(len(self.body), 1), CHUNK):
-            piece, more = self.body[start : start + CHUNK], start + CHUNK < len(self.body)
-            await send({"type": "http.response.body", "body": piece, "more_body": more})
+        with suppress(TimeoutError):  # a reader that has stopped is dropped
+            for start in range(0, max(len(self.body), 1), CHUNK):
+                piece, more = self.body[start : start + CHUNK], start + CHUNK < len(self.body)
+                async with asyncio.timeout(STALL_SECONDS):
+                    await send({"type": "http.response.body", "body": piece, "more_body": more})
         if self.background:
             await self.background()
 

@@ -1,6 +1,9 @@
 """The application, and the server that runs it."""
 
 import asyncio
+import signal
+import socket
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -69,12 +72,11 @@ def serve(host: str, port: int) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests and jobs that are under way."""
     start_logging()
     settings = read_settings()
+    listener = _listen(host, port)
     app = create_app(Service(settings), host)
     log("listening", url=f"http://{f'[{host}]' if ':' in host else host}:{port}")
-    uvicorn.run(
+    config = uvicorn.Config(
         app,
-        host=host,
-        port=port,
         log_config=None,
         access_log=False,
         proxy_headers=False,
@@ -83,6 +85,18 @@ def serve(host: str, port: int) -> None:
         timeout_keep_alive=75,  # longer than proxies keep an idle connection
         timeout_graceful_shutdown=int(settings.wait_timeout) + 30,
     )
+    # Once it has drained, uvicorn raises the signal again, which would look like a crash.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))
+    uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise SystemExit(f"edgecut cannot start: {error.strerror}. Try --host or --port.") from None
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

@@ -57,7 +57,9 @@ class Database:
             )
         else:
             settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.url = sa.URL.create("sqlite", database=str(settings.data_dir / "jobs.sqlite"))
+            file = settings.data_dir / "jobs.sqlite"
+            file.touch(mode=0o600)  # it holds the key
+            self.url = sa.URL.create("sqlite", database=str(file))
             self.pool = sa.create_engine(self.url, pool_size=CONNECTIONS)
             sa.event.listen(self.pool, "connect", _tune_sqlite)
 

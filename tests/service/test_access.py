@@ -81,6 +81,7 @@ def test_beyond_loopback_a_key_is_made_and_kept(tmp_path):
     with Server(tmp_path, host="0.0.0.0", workers=0) as server:
         key = printed_key(server)
         problem(post(server.client, CANNY), 401)
+        assert (server.data / "jobs.sqlite").stat().st_mode & 0o077 == 0
         server.kill()
         server.start().wait_until_ready()
         assert post(server.client, CANNY, headers=bearer(key)).status_code == 200

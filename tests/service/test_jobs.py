@@ -181,7 +181,7 @@ def test_sigterm_answers_a_waiting_call_first(tmp_path):
         eventually(lambda: stored(server))
         server.process.terminate()
         assert call.result().status_code == 200
-        server.process.wait(60)
+        assert server.process.wait(60) == 0
         assert server.events("stopped")
         assert not stored(server)
 

@@ -3,7 +3,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from app.settings import read_settings
 from tests.calls import post
-from tests.servers import eventually
+from tests.servers import Process, eventually
 
 
 def scrape(client):
@@ -38,6 +38,12 @@ def test_a_request_and_its_job_are_logged_under_its_id(server, client):
         return {one["event"] for one in server.events() if one.get("request_id") == "trace-42"}
 
     eventually(lambda: events() == {"request", "job succeeded"})
+
+
+def test_a_port_that_is_taken_is_explained(server, tmp_path):
+    second = Process(tmp_path, "serve", "--port", str(server.port)).start()
+    assert second.process.wait(120) == 1
+    assert "--port" in second.log_file.read_text()
 
 
 @pytest.mark.parametrize(
