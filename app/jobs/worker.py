@@ -27,7 +27,7 @@ class Worker:
         self._registry, self._capacity = registry, capacity
         self._slots = registry.settings.workers
         self._idle: queue.LifoQueue[Child] = queue.LifoQueue()
-        self._threads = ThreadPoolExecutor(2 * self._slots, "attempt")
+        self._threads = ThreadPoolExecutor(4 * self._slots, "attempt")
         self._consumer = Consumer(registry.database, self._slots, self._supervise)
         self._first_seen: dict[tuple[str, str, int | None], float] = {}
         self._working = threading.Event()
@@ -108,3 +108,5 @@ class Worker:
             about = {"job_id": job_id, "method": method, "request_id": job.ticket.request_id}
             error = (job.outcome.error or {}).get("code")
             log(f"job {job.status}", logging.INFO, trace=False, error=error, **about)
+        time.sleep(COMMIT_PAUSES[-1])
+        self._consumer.wake()  # the first may have come before the engine freed the slot
