@@ -26,7 +26,6 @@ def warm_up() -> None:
     load_kernels()
     for route in ROUTES.values():
         fields_of(route)
-    sys.setswitchinterval(0.0005)  # a request passes through several threads, and each would wait
     gc.freeze()  # full collections would walk all of this, pausing requests for 100 ms
 
 

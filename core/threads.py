@@ -66,6 +66,19 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: use_threads(_pool.size + 1))
 
 
+_occupants: set[int] = set()
+
+
+@contextmanager
+def occupying_a_core() -> Iterator[None]:
+    """Mark this thread as one of several callers, so that no helper is woken to compete with it."""
+    _occupants.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        _occupants.discard(threading.get_ident())
+
+
 def in_parallel(work: Callable[[Item], Returned], items: Iterable[Item]) -> list[Returned]:
     """Return `[work(item) for item in items]`, computed by this thread and any idle helpers."""
     results: list[Any] = list(items)
@@ -80,7 +93,8 @@ def in_parallel(work: Callable[[Item], Returned], items: Iterable[Item]) -> list
         except BaseException as error:
             errors.append(error)
 
-    claims = [_pool.offer(drain) for _ in range(min(_pool.size, len(results) - 1))]
+    free_cores = _pool.size + 1 - max(len(_occupants), 1)
+    claims = [_pool.offer(drain) for _ in range(min(free_cores, len(results) - 1))]
     drain()
     for claim in claims:
         claim.acquire()  # waits only for a helper that has begun, so calls may nest

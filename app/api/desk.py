@@ -19,6 +19,7 @@ from app.jobs.job import Job
 from app.jobs.signals import Signal
 from app.pipeline import Order, Task
 from app.service import Service
+from core.threads import occupying_a_core
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
@@ -62,7 +63,8 @@ class Desk:
 
     def solve(self, task: Task) -> Download:
         """Answer in this thread."""
-        response = download(task, task.solve(), task.options.outputs, self.capacity)
+        with occupying_a_core():
+            response = download(task, task.solve(), task.options.outputs, self.capacity)
         metrics.COMPUTE_SECONDS.labels(task.order.method).observe(task.seconds["compute"])
         return response
 

@@ -10,7 +10,7 @@ import pytest
 
 import core
 from core.cues.color import fill_features
-from core.threads import available_cpus, bands, in_parallel, use_threads
+from core.threads import available_cpus, bands, in_parallel, occupying_a_core, use_threads
 
 
 def test_a_kernel_refuses_an_undeclared_type_instead_of_compiling():
@@ -36,6 +36,25 @@ def test_bands_cover_each_row_once(shape):
 def test_parallel_work_keeps_its_order_and_may_nest():
     sums = in_parallel(lambda n: sum(in_parallel(lambda m: m, range(n))), range(30))
     assert sums == [n * (n - 1) // 2 for n in range(30)]
+
+
+def test_no_helper_is_woken_when_callers_fill_the_cores():
+    callers = available_cpus()
+    together = threading.Barrier(callers)
+
+    def work(_):
+        threading.Event().wait(0.002)
+        return threading.get_ident()
+
+    def call(_):
+        with occupying_a_core():
+            together.wait()
+            threads = set(in_parallel(work, range(8)))
+            together.wait()
+        return threads == {threading.get_ident()}
+
+    with ThreadPoolExecutor(callers) as pool:
+        assert all(pool.map(call, range(callers)))
 
 
 def test_an_error_in_any_thread_reaches_the_caller():
