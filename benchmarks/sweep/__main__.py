@@ -37,7 +37,8 @@ def show_growth(cases: list[Case]) -> None:
             time = after.seconds / before.seconds
             memory = (after.megabytes or 1) / (before.megabytes or 1)
             if max(time, memory) > MOST_GROWTH:
-                print(f"- {task}, {small} to {large}: time {time:.0f}×, memory {memory:.0f}×")
+                grown = f"time {time:.0f}×" + f", memory {memory:.0f}×" * bool(after.megabytes)
+                print(f"- {task}, {small} to {large}: {grown}")
 
 
 def main(words: list[str]) -> None:
