@@ -1,7 +1,6 @@
 """Measurements of a running service that more than one suite takes."""
 
 import statistics
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -12,6 +11,7 @@ import psutil
 from benchmarks.data import folder
 from benchmarks.harness import timed
 from tests.calls import post
+from tests.servers import eventually
 
 WORK = ("decode", "compute", "encode")
 
@@ -21,9 +21,8 @@ def photo_files(count: int = 10) -> list[bytes]:
     return [path.read_bytes() for path in paths[:: len(paths) // count]]
 
 
-def server_seconds(response: httpx.Response) -> dict[str, float]:
-    assert response.status_code == 200, response.text
-    timings = (part.split(";dur=") for part in response.headers["server-timing"].split(", "))
+def stage_seconds(server_timing: str) -> dict[str, float]:
+    timings = (part.split(";dur=") for part in server_timing.split(", "))
     return {stage: float(milliseconds) / 1000 for stage, milliseconds in timings}
 
 
@@ -32,16 +31,14 @@ def waiting_overhead(client: httpx.Client, path: str) -> str:
     overheads = []
     for photo in photo_files() * 3:
         seconds, response = timed(lambda photo=photo: post(client, path, photo))
-        overheads.append(seconds - sum(server_seconds(response)[stage] for stage in WORK))
+        assert response.status_code == 200, response.text
+        spent = stage_seconds(response.headers["server-timing"])
+        overheads.append(seconds - sum(spent[stage] for stage in WORK))
     return f"{statistics.median(overheads) * 1000:.1f} ms"
 
 
 def seconds_until(condition: Callable[[], Any], patience: float = 120) -> float:
-    start = time.perf_counter()
-    while not condition():
-        assert time.perf_counter() - start < patience
-        time.sleep(0.01)
-    return time.perf_counter() - start
+    return timed(lambda: eventually(condition, patience, pause=0.01))[0]
 
 
 def total(processes: list[psutil.Process], measure: Callable[[psutil.Process], float]) -> float:

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from typing import NamedTuple
 
@@ -17,8 +17,9 @@ import numpy as np
 
 from benchmarks.data import folder
 from benchmarks.harness import Row, race
+from benchmarks.serving import photo_files, stage_seconds
 from benchmarks.suites.edges import f_within_a_pixel
-from tests.servers import PROJECT, Server, eventually, free_port
+from tests.servers import PROJECT, Server, eventually, free_port, is_listening
 
 PATH = "/v1/edges/canny"
 FIELDS = {"color": "gray", "sigma": "1.4", "low": "0.02", "high": "0.05"}
@@ -60,15 +61,9 @@ def opencv_service() -> Iterator[int]:
     options = ["--host", "127.0.0.1", "--port", str(port), "--log-level", "warning"]
     command = [sys.executable, "-m", "uvicorn", "benchmarks.opencv_service:app", *options]
 
-    def listening() -> bool:
-        with suppress(ConnectionError), connect(port) as connection:
-            connection.connect()
-            return True
-        return False
-
     with subprocess.Popen(command, cwd=PROJECT) as process:
         try:
-            eventually(listening)
+            eventually(lambda: is_listening(port))
             yield port
         finally:
             process.terminate()
@@ -118,15 +113,14 @@ def stages(port: int, uploads: list[Upload]) -> str:
     """Return the medians of what `Server-Timing` says."""
     with connect(port) as connection:
         headers = [post(connection, uploads[turn % len(uploads)]).timing for turn in range(20)]
-    timings = [dict(part.split(";dur=") for part in one.split(", ")) for one in headers]
-    medians = {name: statistics.median(float(one[name]) for one in timings) for name in timings[0]}
+    timings = [stage_seconds(one) for one in headers]
+    medians = {name: statistics.median(1000 * one[name] for one in timings) for name in timings[0]}
     return ", ".join(f"{name} {spent:.2f} ms" for name, spent in medians.items())
 
 
 def rows() -> Iterator[Row | str]:
-    small = sorted((folder() / "bsds500/images/val").glob("*.jpg"))[::10]
-    files = {"0.15 MP": small, "8 MP": [folder() / "photos/jolla.jpg"]}
-    sizes = {size: [Upload.of(one.read_bytes()) for one in paths] for size, paths in files.items()}
+    files = {"0.15 MP": photo_files(), "8 MP": [(folder() / "photos/jolla.jpg").read_bytes()]}
+    sizes = {size: [Upload.of(one) for one in jpegs] for size, jpegs in files.items()}
     with tempfile.TemporaryDirectory() as home, Server(home) as server, opencv_service() as rival:
         for size, uploads in sizes.items():
             yield from compare(size, uploads, (server.port, rival))
