@@ -33,11 +33,9 @@ Shorts2 = Annotated[NDArray[np.int16], Axes(2)]
 
 Ints1 = Annotated[NDArray[np.int32], Axes(1)]
 Ints2 = Annotated[NDArray[np.int32], Axes(2)]
-Ints3 = Annotated[NDArray[np.int32], Axes(3)]
 
 Longs1 = Annotated[NDArray[np.int64], Axes(1)]
 Longs2 = Annotated[NDArray[np.int64], Axes(2)]
-Longs3 = Annotated[NDArray[np.int64], Axes(3)]
 
 Indices1 = Annotated[NDArray[np.uint32], Axes(1)]  # unsigned, so kernels skip wrapping them
 
